@@ -1,0 +1,30 @@
+"""The one error that is the user's to mend, and the phrases that its messages share."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class MienError(Exception):
+    """A mistake in a user's files or command. The message names the file, the cause and the fix."""
+
+
+def raise_all(problems: Sequence[str], most: int = 30) -> None:
+    """Raise every problem in one error, so that one run shows all there is to mend."""
+    if problems:
+        rest = [f"... and {len(problems) - most} more."] if len(problems) > most else []
+        raise MienError("\n".join([*problems[:most], *rest]))
+
+
+def some(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, and how many more there are."""
+    listed = [str(name) for name in names]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1)
+    if nearest:
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Known here: {some(by_folded.values(), 12) or 'none'}."

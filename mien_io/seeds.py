@@ -1,0 +1,10 @@
+"""Named random streams, so that one part of a study never shifts another part's draws."""
+
+import numpy as np
+
+from .digests import digest
+
+
+def stream(seed: int, *names: str | int) -> np.random.Generator:
+    """A generator that depends only on the seed and the names."""
+    return np.random.default_rng(int(digest([seed, *names]), 16))

@@ -1,0 +1,5 @@
+"""From a face space to pictures: recipes, masks and the manifest."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
