@@ -1,0 +1,107 @@
+"""Principal components, by way of the faces' inner products: with far more pixels than faces that is the fast way,
+and any subset of the faces can be fitted again from the same small matrix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mien_io import MienError
+
+BLOCK_VALUES = 2**20  # centred in float64 a block at a time, so that no copy of the whole is made
+NEGLIGIBLE_VARIANCE = 1e-12  # relative to the first component's
+
+
+@dataclass(frozen=True)
+class PCA:
+    mean: np.ndarray  # (features,)
+    axes: np.ndarray  # (components, features), orthonormal
+    variances: np.ndarray  # (components,), over n − 1
+    scores: np.ndarray  # (faces, components)
+
+    def project(self, x: np.ndarray) -> np.ndarray:
+        return (np.asarray(x) - self.mean) @ self.axes.T
+
+    def reconstruct(self, scores: np.ndarray) -> np.ndarray:
+        return self.mean + np.asarray(scores) @ self.axes
+
+
+def pca(x: np.ndarray, components: int | None = None) -> PCA:
+    """The principal components of `x`, (faces, features): the first `components`, or as many as have any variance.
+
+    Each axis points towards the face that lies farthest along it.
+    """
+    x = as_matrix(x, "x")
+    if components is not None and components < 1:
+        raise MienError(f"components must be 1 or more, not {components}.")
+    mean = x.mean(axis=0, dtype=float)
+    if not np.isfinite(mean).all():
+        raise MienError("x must hold no missing or infinite value.")
+    if x.shape[1] < len(x):  # here the features' products are the smaller matrix
+        centred = x - mean
+        squares, vectors = _leading(centred.T @ centred, components)
+        scores = centred @ vectors
+        return PCA(mean, (vectors * _signs(scores)).T, squares / (len(x) - 1), scores * _signs(scores))
+    fit = fit_gram(gram(x, mean), np.arange(len(x)), components)
+    axes = np.empty((len(fit.variances), x.shape[1]), np.float32 if x.dtype == np.float32 else float)
+    for columns, block in _centred_blocks(x, mean):
+        axes[:, columns] = fit.axes @ block
+    return PCA(mean, axes, fit.variances, fit.scores)
+
+
+def as_matrix(values: np.ndarray, name: str) -> np.ndarray:
+    """An array or data frame with one row a face, as a numeric (faces, features) array."""
+    matrix = np.asarray(values)
+    if matrix.dtype.kind not in "biuf" or matrix.ndim == 0 or len(matrix) < 2 or matrix.size == 0:
+        raise MienError(f"{name} must hold numbers, in one row for each of two or more faces.")
+    return matrix.reshape(len(matrix), -1)
+
+
+def gram(x: np.ndarray, origin: np.ndarray | None = None) -> np.ndarray:
+    """The inner products of the rows of `x` about `origin`, their mean unless given. Sums are in float64."""
+    x = x.reshape(len(x), -1)
+    products = np.zeros((len(x), len(x)))
+    for _, block in _centred_blocks(x, x.mean(axis=0, dtype=float) if origin is None else origin):
+        products += block @ block.T
+    return products
+
+
+@dataclass(frozen=True)
+class GramPCA:
+    """A PCA of some of the faces, told in terms of the faces themselves."""
+
+    axes: np.ndarray  # (components, training faces): each axis as a weighted sum of them, with weights that sum to 0
+    variances: np.ndarray  # (components,)
+    scores: np.ndarray  # (all faces, components): those outside the training set are projected
+
+
+def fit_gram(products: np.ndarray, training: np.ndarray, components: int | None = None) -> GramPCA:
+    """PCA of the `training` rows from `products`, the inner products of every face with (at least) those rows."""
+    across = products[:, training]
+    across = across - across[training].mean(axis=0)
+    across -= across.mean(axis=1, keepdims=True)
+    squares, vectors = _leading(across[training], min(components or len(training), len(training) - 1))
+    axes = vectors * _signs(vectors) / np.sqrt(squares)
+    return GramPCA(axes.T, squares / (len(training) - 1), across @ axes)
+
+
+def total_variance(products: np.ndarray, training: np.ndarray) -> float:
+    own = products[np.ix_(training, training)]
+    return float(np.trace(own) - own.sum() / len(training)) / (len(training) - 1)
+
+
+def _leading(matrix: np.ndarray, count: int | None) -> tuple[np.ndarray, np.ndarray]:
+    values, vectors = np.linalg.eigh(matrix)
+    kept = np.flatnonzero(values > max(values[-1], 0) * NEGLIGIBLE_VARIANCE)[::-1][:count]
+    return values[kept], vectors[:, kept]
+
+
+def _signs(scores: np.ndarray) -> np.ndarray:
+    return np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
+
+
+def _centred_blocks(x: np.ndarray, origin: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    step = max(1024, BLOCK_VALUES // len(x))
+    for start in range(0, x.shape[1], step):
+        columns = slice(start, start + step)
+        yield columns, x[:, columns] - origin[columns]

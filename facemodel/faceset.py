@@ -1,0 +1,63 @@
+"""Faces in point-to-point correspondence: the one form that every model and recipe works on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from .roster import Face
+from .settings import Frame
+
+
+class Template(Protocol):
+    """The mean shape on which textures are sampled. It is all that differs between kinds of face set."""
+
+    @property
+    def frame(self) -> Frame: ...
+
+    @property
+    def shape(self) -> np.ndarray:
+        """The mean shape, (points, dimensions)."""
+
+    def align(self, shapes: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
+        """Shapes laid over the template by the marked `points` alone; without them, as the set's own shapes are."""
+
+    def draw(self, shape: np.ndarray, texture: np.ndarray) -> np.ndarray:
+        """A face seen from the front, (height, width, channels) in 8 bits."""
+
+    def outline(self, shape: np.ndarray) -> np.ndarray:
+        """How much of each drawn pixel is face rather than surround, (height, width) from 0 to 1."""
+
+    def texels_touching(self, points: np.ndarray) -> np.ndarray:
+        """Marks the texels of the inner face that depend on any of the marked points."""
+
+    def texel_graph(self) -> sparse.csr_array:
+        """The distance between neighbouring texels of the face, in eye distances."""
+
+    def point_graph(self) -> sparse.csr_array:
+        """The distance between neighbouring points, in eye distances."""
+
+
+@dataclass(frozen=True)
+class FaceSet:
+    faces: Sequence[Face]
+    shapes: np.ndarray  # (faces, points, dimensions), aligned
+    textures: np.ndarray  # (faces, texels, channels), 8 bits
+    portraits: np.ndarray  # (faces, height, width, channels), 8 bits: each face as it is, framed but not masked
+    regions: Mapping[str, np.ndarray]  # marks on the points: inner, upper, lower, eyes, mouth
+    template: Template
+
+    @property
+    def ids(self) -> list[str]:
+        return [face.id for face in self.faces]
+
+    @property
+    def persons(self) -> np.ndarray:
+        return np.array([face.person for face in self.faces])
+
+    @property
+    def targets(self) -> np.ndarray:
+        """The rows that models are fitted on: one for each person."""
+        return np.flatnonzero([face.role == "target" for face in self.faces])

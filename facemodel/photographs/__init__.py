@@ -1,0 +1,1 @@
+"""Photographs with landmarks as a face set."""

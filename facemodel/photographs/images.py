@@ -1,0 +1,51 @@
+"""Image files as upright 8-bit sRGB, whatever camera or program saved them."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps
+
+from mien_io import MienError
+
+MOST_MEGAPIXELS = 100
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MOST_MEGAPIXELS * 10**6)  # Pillow warns from 89 on
+
+
+def read_image(path: Path, grey: bool, background: int) -> np.ndarray:
+    """(height, width, 1 or 3). Transparent parts take the background's grey."""
+    too_large = MienError(f"{path}: larger than the limit of {MOST_MEGAPIXELS} megapixels an image.")
+    try:
+        with Image.open(path, formats=["JPEG", "PNG", "TIFF", "BMP"]) as image:
+            if image.width * image.height > MOST_MEGAPIXELS * 10**6:
+                raise too_large
+            ImageOps.exif_transpose(image, in_place=True)
+            return np.atleast_3d(np.asarray(_to_srgb(image, background).convert("L" if grey else "RGB")))
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise too_large from None
+    except Image.UnidentifiedImageError:
+        raise MienError(f"{path}: not a JPEG, PNG, TIFF or BMP image. Replace it with a good copy.") from None
+    except (OSError, ValueError, SyntaxError, ImageCms.PyCMSError) as error:
+        raise MienError(f"{path}: cannot be read as an image ({error}). Replace it with a good copy.") from None
+
+
+def _to_srgb(image: Image.Image, background: int) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I;16"):  # Pillow would clip these, not scale them
+        image = Image.fromarray(np.round(np.asarray(image) / 257).astype(np.uint8))
+    elif image.mode in ("I", "F"):
+        raise ValueError("its 32-bit values have no set range; save it with 8 or 16 bits")
+    opacity = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    if image.mode in ("1", "LA"):
+        image = image.convert("L")
+    elif image.mode not in ("L", "RGB", "CMYK"):
+        image = image.convert("RGBA").convert("RGB")
+    if profile:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if not ImageCms.getProfileDescription(source).startswith("sRGB"):
+            if source.profile.xcolor_space.strip() == "RGB":
+                image = image.convert("RGB")
+            image = ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+    if opacity:
+        image = Image.composite(image.convert("RGB"), Image.new("RGB", image.size, (background,) * 3), opacity)
+    return image

@@ -1,0 +1,106 @@
+"""The mean shape of a set of photographs, with one texel for each pixel of the frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from scipy import sparse
+from scipy.interpolate import CubicSpline
+from scipy.spatial import Delaunay
+
+from ..alignment import similarity_transform, transform
+from ..seams import edge_graph
+from ..settings import Frame
+from .schemes import Scheme
+from .warping import interpolate, warp_mesh, with_border
+
+# In eye distances.
+SKIN_ABOVE_EYEBROWS = 0.08
+OUTLINE_FADE = 0.07
+
+
+@dataclass(frozen=True)
+class PhotographTemplate:
+    frame: Frame
+    scheme: Scheme
+    shape: np.ndarray
+
+    def align(self, shapes: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
+        if points is None:
+            return np.array([transform(shape, onto_frame(shape, self.scheme, self.frame)) for shape in shapes])
+        return np.array([transform(shape, similarity_transform(shape[points], self.shape[points])) for shape in shapes])
+
+    def sample(self, image: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The texture of a photograph whose landmarks are `points`, (texels, channels)."""
+        to_frame = onto_frame(points, self.scheme, self.frame)
+        source = transform(self._anchored(transform(points, to_frame)), cv2.invertAffineTransform(to_frame))
+        texture = warp_mesh(image, source, self._anchored(self.shape), self._triangles, self._size)
+        return texture.reshape(-1, image.shape[2])
+
+    def draw(self, shape: np.ndarray, texture: np.ndarray) -> np.ndarray:
+        image = self._onto(shape, texture.astype(np.float32).reshape(self.frame.height, self.frame.width, -1))
+        return np.clip(image.round(), 0, 255).astype(np.uint8)
+
+    def outline(self, shape: np.ndarray) -> np.ndarray:
+        return self._onto(shape, self._opacity)
+
+    def texels_touching(self, points: np.ndarray) -> np.ndarray:
+        marked = np.append(points, np.zeros(len(self._anchored(self.shape)) - len(points), bool))
+        touching = self._triangles[marked[self._triangles].any(axis=1)]
+        covered = interpolate(np.ones((len(marked), 1)), self._anchored(self.shape), touching, self._size)[0] > 0
+        return (covered & self._inner_face).ravel()
+
+    def texel_graph(self) -> sparse.csr_array:
+        inside = self._opacity.ravel() > 0
+        index = np.arange(len(inside)).reshape(self._opacity.shape)
+        edges = np.hstack([[index[:, :-1].ravel(), index[:, 1:].ravel()], [index[:-1].ravel(), index[1:].ravel()]]).T
+        positions = np.column_stack(np.unravel_index(index.ravel(), index.shape)) / self._eye_distance
+        return edge_graph(positions, edges[inside[edges].all(axis=1)])
+
+    def point_graph(self) -> sparse.csr_array:
+        edges = self._triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+        return edge_graph(self.shape / self._eye_distance, edges[(edges < len(self.shape)).all(axis=1)])
+
+    def _onto(self, shape: np.ndarray, image: np.ndarray) -> np.ndarray:
+        return warp_mesh(image, self._anchored(self.shape), self._anchored(shape), self._triangles, self._size)
+
+    def _anchored(self, shape: np.ndarray) -> np.ndarray:
+        # The anchors lie well outside the frame, since landmarks may too.
+        return with_border(shape, self._size, margin=3 * self._eye_distance)
+
+    @property
+    def _size(self) -> tuple[int, int]:
+        return self.frame.width, self.frame.height
+
+    @property
+    def _eye_distance(self) -> float:
+        return self.frame.eye_distance * self.frame.width
+
+    @cached_property
+    def _triangles(self) -> np.ndarray:
+        return Delaunay(self._anchored(self.shape)).simplices
+
+    @cached_property
+    def _opacity(self) -> np.ndarray:
+        """1 on the face, fading to 0 at a smooth curve through its outline."""
+        corners = self.shape[[*self.scheme.outline, self.scheme.outline[0]]]
+        along = np.cumsum([0, *(np.linalg.norm(np.diff(corners, axis=0), axis=1) + 1e-6)])
+        curve = CubicSpline(along, corners, bc_type="periodic")(np.linspace(0, along[-1], 400))
+        fine = 4  # drawn large, so that the edge has no steps
+        inside = np.zeros((self.frame.height * fine, self.frame.width * fine), np.uint8)
+        cv2.fillPoly(inside, [np.round((curve + 0.5) * fine - 0.5).astype(np.int32)], 1)
+        depth = cv2.distanceTransform(inside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) / fine
+        ramp = np.clip(depth / (OUTLINE_FADE * self._eye_distance), 0, 1)
+        return cv2.resize(ramp**2 * (3 - 2 * ramp), self._size, interpolation=cv2.INTER_AREA)
+
+    @cached_property
+    def _inner_face(self) -> np.ndarray:
+        """The face without its forehead, where hair falls."""
+        top = self.shape[self.scheme.regions["eyes"], 1].min() - SKIN_ABOVE_EYEBROWS * self._eye_distance
+        return (self._opacity > 0) & (np.arange(self.frame.height) >= top)[:, None]
+
+
+def onto_frame(points: np.ndarray, scheme: Scheme, frame: Frame) -> np.ndarray:
+    """The transform that puts a face's eyes where the frame has them (Hancock et al., section 2)."""
+    return similarity_transform(scheme.eyes(points), np.array(frame.eyes))

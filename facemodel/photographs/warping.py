@@ -1,0 +1,82 @@
+"""The piecewise-affine warp (Craw & Cameron 1991): fill one map of coordinates, then resample once."""
+
+import cv2
+import numba
+import numpy as np
+from scipy.spatial import Delaunay
+
+from mien_io import MienError
+
+
+def warp(image: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The image with its `source` points moved to the `target` points, both (points, 2). Its edges stay in place.
+
+    The image is (height, width) or (height, width, channels), and the result has its shape and type.
+    """
+    image, source, target = np.asarray(image), np.asarray(source, float), np.asarray(target, float)
+    if source.shape != target.shape or source.shape[1:] != (2,):
+        raise MienError(f"source and target must both be (points, 2), not {source.shape} and {target.shape}.")
+    if not (np.isfinite(source).all() and np.isfinite(target).all()):
+        raise MienError("source and target must hold no missing or infinite value.")
+    if image.ndim not in (2, 3) or image.dtype.name not in ("uint8", "uint16", "int16", "float32", "float64"):
+        raise MienError(f"image must be 2-D or 3-D, of 8 or 16 bits or floats, not {image.shape} {image.dtype}.")
+    size = image.shape[1], image.shape[0]
+    source, target = with_border(source, size), with_border(target, size)
+    return warp_mesh(image, source, target, Delaunay(target).simplices, size)
+
+
+def with_border(points: np.ndarray, size: tuple[int, int], margin: float = 0.5) -> np.ndarray:
+    """The points, then eight anchors that lie `margin` pixels outside the centres of a picture's edge pixels."""
+    xs, ys = (np.linspace(-margin, extent - 1 + margin, 3) for extent in size)
+    ring = [(xs[i], ys[j]) for i in range(3) for j in range(3) if (i, j) != (1, 1)]
+    return np.vstack([points, ring])
+
+
+def warp_mesh(
+    image: np.ndarray, source: np.ndarray, target: np.ndarray, triangles: np.ndarray, size: tuple[int, int]
+) -> np.ndarray:
+    """Carry each triangle from `source` to `target`, into a picture of `size` (width, height)."""
+    warped = cv2.remap(
+        image, *interpolate(source, target, triangles, size), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    return warped.reshape(size[1], size[0], *image.shape[2:])
+
+
+def interpolate(values: np.ndarray, points: np.ndarray, triangles: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Values at the points, (points, n), spread linearly over each triangle's pixels: (n, height, width).
+
+    The triangles must be wound as scipy's Delaunay winds them. One that has folded over is left out, which leaves no
+    hole: inside a fixed border, what a folded triangle covers is always covered by an unfolded one too.
+    """
+    maps = np.zeros((values.shape[1], size[1], size[0]), np.float32)
+    _fill(maps, np.ascontiguousarray(values, float), np.ascontiguousarray(points, float), triangles.astype(np.intp))
+    return maps
+
+
+@numba.njit(cache=True, nogil=True)
+def _fill(maps: np.ndarray, values: np.ndarray, points: np.ndarray, triangles: np.ndarray) -> None:
+    slack = 1e-7  # so that rounding cannot drop a pixel on an edge from both of its triangles
+    height, width = maps.shape[1:]
+    for a, b, c in triangles:
+        ax, ay = points[a]
+        bx, by, cx, cy = points[b, 0] - ax, points[b, 1] - ay, points[c, 0] - ax, points[c, 1] - ay
+        area = bx * cy - cx * by
+        if area < slack:
+            continue
+        top, bottom = ay + min(0.0, by, cy) - slack, ay + max(0.0, by, cy) + slack
+        for row in range(max(0, int(np.ceil(top))), min(height, int(np.floor(bottom)) + 1)):
+            y, left, right = row - ay, 0.0, width - 1.0
+            for x0, y0, x1, y1 in ((0.0, 0.0, bx, by), (bx, by, cx, cy), (cx, cy, 0.0, 0.0)):
+                if y1 != y0:
+                    crossing = ax + x0 + (y - y0) * (x1 - x0) / (y1 - y0)
+                    left, right = (left, min(right, crossing)) if y1 > y0 else (max(left, crossing), right)
+            if left > right + 2 * slack:
+                continue
+            first, last = int(np.ceil(left - slack)), int(np.floor(right + slack))
+            for layer in range(len(maps)):
+                to_b, to_c = values[b, layer] - values[a, layer], values[c, layer] - values[a, layer]
+                across, down = (to_b * cy - to_c * by) / area, (to_c * bx - to_b * cx) / area
+                start = values[a, layer] + down * y + across * (first - ax)
+                span = maps[layer, row, first : last + 1]
+                for step in range(len(span)):
+                    span[step] = start + across * step

@@ -1,0 +1,43 @@
+"""Joining a new part to a face so that the join does not show."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra, laplacian
+from scipy.sparse.linalg import splu
+
+
+def edge_graph(positions: np.ndarray, edges: np.ndarray) -> sparse.csr_array:
+    """The symmetric matrix of the lengths of `edges`, (edges, 2), which may repeat."""
+    links = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(len(positions),) * 2)
+    graph = (links + links.T).tocoo()
+    graph.data = np.linalg.norm(positions[graph.row] - positions[graph.col], axis=1) + 1e-9
+    return graph.tocsr()
+
+
+class Seam:
+    """The join round the `hidden` nodes of a graph of texels or points.
+
+    The mismatch between the face and the new part, measured on the visible side, is spread into the new part like a
+    membrane (Pérez, Gangnet & Blake 2003), and dies away over the distance `reach`. Across a band `feather` wide on
+    the visible side, the face's own fine detail fades into the new part's. The face's hidden values are never read.
+    """
+
+    def __init__(self, graph: sparse.csr_array, hidden: np.ndarray, feather: float, reach: float) -> None:
+        distance = dijkstra(graph, indices=np.flatnonzero(hidden), min_only=True, limit=feather)
+        changed = np.flatnonzero(np.isfinite(distance))
+        ramp = distance[changed, None] / max(feather, 1e-9)
+        self._own_share = ramp**2 * (3 - 2 * ramp)
+        stiffness = graph.copy()
+        stiffness.data = graph.data**-2.0
+        rows = laplacian(stiffness).tocsr()[changed]
+        rim = np.setdiff1d(rows.indices, changed)
+        self._pull = -rows[:, rim]
+        membrane = rows[:, changed] + sparse.eye_array(len(changed)) / reach**2
+        self._solver = splu(membrane.tocsc(), permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
+        self.nodes = np.concatenate([changed, rim])  # all that a join reads or changes
+
+    def join(self, own: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """`own` with its hidden part taken from `new`. Both hold the values at `nodes`, (nodes, values)."""
+        changed = len(self._own_share)
+        shifted = new[:changed] + self._solver.solve(self._pull @ (own[changed:] - new[changed:]))
+        return np.vstack([self._own_share * own[:changed] + (1 - self._own_share) * shifted, own[changed:]])

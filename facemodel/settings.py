@@ -1,0 +1,70 @@
+"""The tables of study.toml that say which faces there are, and how they are framed, coded and completed."""
+
+from typing import Literal, get_args
+
+from pydantic import Field, field_validator
+
+from mien_io import Settings
+
+CodingName = Literal["full", "shape-free", "shape", "combined"]
+SplitName = Literal["upper-lower", "rest-eyes", "rest-mouth"]
+MethodName = Literal["pca", "cca", "cca-regression"]
+CONTROLS = ("truth", "average", "other")
+
+
+class FaceSettings(Settings):
+    source: str = Field(min_length=1)
+    exclude: list[str] = Field(default_factory=list)
+
+
+class Frame(Settings):
+    """The picture that participants see and that the codings use."""
+
+    width: int = Field(320, ge=32, le=2048)
+    height: int = Field(400, ge=32, le=2048)
+    eye_distance: float = Field(0.27, ge=0.1, le=0.6)  # as a share of the width
+    eye_height: float = Field(0.48, ge=0.1, le=0.9)  # from the top, as a share of the height
+    grey: bool = True
+    mask: Literal["oval", "outline", "none"] = "oval"
+    background: int = Field(128, ge=0, le=255)
+
+    @property
+    def channels(self) -> int:
+        return 1 if self.grey else 3
+
+    @property
+    def eyes(self) -> list[list[float]]:
+        """Where the two eyes lie, in pixels, the picture's left one first."""
+        middle, half = (self.width - 1) / 2, self.eye_distance * self.width / 2
+        return [[middle + side * half, self.eye_height * self.height] for side in (-1, 1)]
+
+
+class Components(Settings):
+    """How many components each coding keeps (Hancock et al., section 2)."""
+
+    image: int = Field(20, ge=1)
+    shape: int = Field(10, ge=1)
+    combined_image: int = Field(10, ge=1)
+    combined_shape: int = Field(10, ge=1)
+    drop_shape: list[int] = Field(default_factory=list)
+
+    @field_validator("drop_shape")
+    @classmethod
+    def _counted_from_one(cls, numbers: list[int]) -> list[int]:
+        if any(number < 1 for number in numbers):
+            raise ValueError("Components are counted from 1.")
+        return numbers
+
+
+class CompletionSettings(Settings):
+    splits: list[SplitName] = Field(default_factory=lambda: list(get_args(SplitName)))
+    methods: list[MethodName] = Field(["pca", "cca"], min_length=1)
+    texture: bool = True  # false completes the shape alone
+    components: int | None = Field(None, ge=1)
+
+    @field_validator("splits", "methods")
+    @classmethod
+    def _each_once(cls, names: list[str]) -> list[str]:
+        if len(set(names)) < len(names):
+            raise ValueError("Name each only once.")
+        return names

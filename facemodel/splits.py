@@ -1,0 +1,69 @@
+"""A face cut into a visible and a hidden part, and the inner products that models of the two are fitted from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .components import gram, total_variance
+from .faceset import FaceSet
+
+MOST_COMPONENTS = 50
+COMPONENTS_PER_FACE = 0.175  # Schumacher & Blanz's 35 for 200
+FEWEST_PERSONS = 12
+FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Part:
+    """One side of a split: for its shape and perhaps its texture, the faces' inner products."""
+
+    products: dict[str, np.ndarray]
+
+    def scales(self, training: np.ndarray) -> dict[str, float]:
+        """What gives shape and texture the same variance among the training faces."""
+        variances = {name: total_variance(products, training) for name, products in self.products.items()}
+        return {name: 1 / variance if variance > 0 else 0.0 for name, variance in variances.items()}
+
+    def joint(self, training: np.ndarray) -> np.ndarray:
+        return np.sum([self.products[name] * scale for name, scale in self.scales(training).items()], axis=0)
+
+
+@dataclass(frozen=True)
+class Split:
+    """The targets of a face set, cut in two. The parts cover the inner face only."""
+
+    name: str
+    rows: np.ndarray  # of the targets in the face set
+    shapes: np.ndarray  # aligned by their visible points alone
+    hidden_points: np.ndarray
+    hidden_texels: np.ndarray | None  # None where only the shape is hidden
+    visible: Part
+    hidden: Part
+
+
+def cut(faces: FaceSet, name: str, texture: bool) -> Split:
+    """The split `name`, which is visible-hidden: two regions, or `rest` and a region."""
+    visible_region, hidden_region = name.split("-")
+    inner, hidden_points = faces.regions["inner"], faces.regions[hidden_region]
+    visible_points = inner & ~hidden_points & faces.regions["inner" if visible_region == "rest" else visible_region]
+    rows = faces.targets
+    shapes = faces.template.align(faces.shapes[rows], visible_points)
+    visible = {"shape": gram(shapes[:, visible_points])}
+    hidden = {"shape": gram(shapes[:, hidden_points & inner])}
+    hidden_texels = None
+    if texture:
+        hidden_texels = faces.template.texels_touching(hidden_points)
+        visible_texels = faces.template.texels_touching(visible_points) & ~hidden_texels
+        visible["texture"] = gram(faces.textures[np.ix_(rows, visible_texels)])
+        hidden["texture"] = gram(faces.textures[np.ix_(rows, hidden_texels)])
+    return Split(name, rows, shapes, hidden_points, hidden_texels, Part(visible), Part(hidden))
+
+
+def default_components(faces: int) -> int:
+    return min(max(1, round(COMPONENTS_PER_FACE * faces)), MOST_COMPONENTS)
+
+
+def folds(faces: int, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Training and held-out rows. Each target is another person, so these are folds by person."""
+    fold = np.arange(faces) % count
+    return [(np.flatnonzero(fold != held), np.flatnonzero(fold == held)) for held in range(min(count, faces))]
