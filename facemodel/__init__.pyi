@@ -17,3 +17,5 @@ from .roster import list_faces as list_faces
 from .settings import Frame as Frame
 from .splits import Split as Split
 from .splits import cut as cut
+from .codings import FaceSpace as FaceSpace
+from .correlations import canonical_pairs as canonical_pairs

@@ -61,6 +61,18 @@ class Completion:
         own, average = (float(np.sum(miss @ products * miss)) for miss in misses)
         return own / average if average > 0 else np.nan
 
+    def errors(self) -> list[dict[str, object]]:
+        """A row for each method and control. Shape and texture count equally towards its `error`."""
+        rows = []
+        for method in self.weights:
+            errors = {f"{of}_error": self.error(method, of) for of in self.split.hidden.products}
+            pairs = float(np.median(self.reliable_pairs)) if method.startswith("cca") else np.nan
+            rows.append(
+                {"split": self.split.name, "method": method, "error": np.mean(list(errors.values())), **errors}
+                | {"components": self.components, "reliable_pairs": pairs}
+            )
+        return rows
+
 
 def complete(
     split: Split, methods: Sequence[str], rng: np.random.Generator, components: int | None = None

@@ -42,9 +42,9 @@ def pca(x: np.ndarray, components: int | None = None) -> PCA:
         squares, vectors = _leading(centred.T @ centred, components)
         scores = centred @ vectors
         return PCA(mean, (vectors * _signs(scores)).T, squares / (len(x) - 1), scores * _signs(scores))
-    fit = fit_gram(gram(x, mean), np.arange(len(x)), components)
+    fit = fit_gram(gram(x), np.arange(len(x)), components)
     axes = np.empty((len(fit.variances), x.shape[1]), np.float32 if x.dtype == np.float32 else float)
-    for columns, block in _centred_blocks(x, mean):
+    for columns, _, block in _centred_blocks(x):
         axes[:, columns] = fit.axes @ block
     return PCA(mean, axes, fit.variances, fit.scores)
 
@@ -57,12 +57,13 @@ def as_matrix(values: np.ndarray, name: str) -> np.ndarray:
     return matrix.reshape(len(matrix), -1)
 
 
-def gram(x: np.ndarray, origin: np.ndarray | None = None) -> np.ndarray:
-    """The inner products of the rows of `x` about `origin`, their mean unless given. Sums are in float64."""
+def gram(x: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
+    """The inner products, about x's mean, of x's rows (or of `others`) with x's rows. Sums are in float64."""
     x = x.reshape(len(x), -1)
-    products = np.zeros((len(x), len(x)))
-    for _, block in _centred_blocks(x, x.mean(axis=0, dtype=float) if origin is None else origin):
-        products += block @ block.T
+    rows = x if others is None else others.reshape(len(others), -1)
+    products = np.zeros((len(rows), len(x)))
+    for columns, mean, block in _centred_blocks(x):
+        products += (block if others is None else rows[:, columns] - mean) @ block.T
     return products
 
 
@@ -100,8 +101,11 @@ def _signs(scores: np.ndarray) -> np.ndarray:
     return np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
 
 
-def _centred_blocks(x: np.ndarray, origin: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+def _centred_blocks(x: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     step = max(1024, BLOCK_VALUES // len(x))
     for start in range(0, x.shape[1], step):
         columns = slice(start, start + step)
-        yield columns, x[:, columns] - origin[columns]
+        block = x[:, columns].astype(float)
+        mean = block.mean(axis=0)
+        block -= mean
+        yield columns, mean, block

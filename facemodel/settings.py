@@ -9,6 +9,7 @@ from mien_io import Settings
 CodingName = Literal["full", "shape-free", "shape", "combined"]
 SplitName = Literal["upper-lower", "rest-eyes", "rest-mouth"]
 MethodName = Literal["pca", "cca", "cca-regression"]
+CODINGS = get_args(CodingName)
 CONTROLS = ("truth", "average", "other")
 
 
@@ -54,6 +55,15 @@ class Components(Settings):
         if any(number < 1 for number in numbers):
             raise ValueError("Components are counted from 1.")
         return numbers
+
+    def counts(self, coding: str) -> dict[str, int]:
+        """The views of a face that a coding uses, and how many components of each."""
+        return {
+            "full": {"full": self.image},
+            "shape-free": {"shape-free": self.image},
+            "shape": {"shape": self.shape},
+            "combined": {"shape-free": self.combined_image, "shape": self.combined_shape},
+        }[coding]
 
 
 class CompletionSettings(Settings):

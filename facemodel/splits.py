@@ -9,7 +9,6 @@ from .faceset import FaceSet
 
 MOST_COMPONENTS = 50
 COMPONENTS_PER_FACE = 0.175  # Schumacher & Blanz's 35 for 200
-FEWEST_PERSONS = 12
 FOLDS = 10
 
 

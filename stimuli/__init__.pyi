@@ -1,0 +1,14 @@
+from .manifest import Entry as Entry
+from .manifest import Manifest as Manifest
+from .manifest import read_manifest as read_manifest
+from .manifest import write_manifest as write_manifest
+from .masks import masked as masked
+from .recipes import Stimulus as Stimulus
+from .recipes import average as average
+from .recipes import completed as completed
+from .recipes import portraits as portraits
+from .saving import contact_sheet as contact_sheet
+from .saving import encode_png as encode_png
+from .saving import save_stimuli as save_stimuli
+from .views import face_space as face_space
+from .views import stimulus_codes as stimulus_codes

@@ -1,0 +1,67 @@
+"""Stimuli as PNG files, with contact sheets to look them over."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path, PurePosixPath
+
+import cv2
+import numpy as np
+
+from mien_io import in_parallel
+
+from .manifest import Entry
+from .recipes import Stimulus
+
+THUMBNAIL_WIDTH = 160
+MOST_ON_A_SHEET = 300
+
+
+def save_stimuli(stimuli: Sequence[Stimulus], folder: Path) -> list[Entry]:
+    """Write each stimulus under its id, and in sheets/ a contact sheet of each folder of them."""
+
+    def save(stimulus: Stimulus) -> tuple[Entry, np.ndarray]:
+        image, file = stimulus.draw(), f"{stimulus.id}.png"
+        height, width = image.shape[:2]
+        png = encode_png(image)
+        _write(folder / file, png)
+        entry = Entry(stimulus.id, file, hashlib.sha256(png).hexdigest(), width, height, stimulus.about)
+        size = THUMBNAIL_WIDTH, round(height * THUMBNAIL_WIDTH / width)
+        return entry, cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+    entries: list[Entry] = []
+    saved = in_parallel(save, stimuli, "Drawing stimuli")
+    for parent, group in groupby(saved, lambda pair: PurePosixPath(pair[0].id).parent):
+        members, thumbnails = zip(*group, strict=True)
+        entries += members
+        for page, start in enumerate(range(0, len(members), MOST_ON_A_SHEET), 1):
+            shown = slice(start, start + MOST_ON_A_SHEET)
+            sheet = contact_sheet(thumbnails[shown], [PurePosixPath(entry.id).name for entry in members[shown]])
+            name = "_".join([*parent.parts, *([str(page)] if page > 1 else [])])
+            _write(folder / "sheets" / f"{name}.png", encode_png(sheet))
+    return entries
+
+
+def encode_png(image: np.ndarray) -> bytes:
+    """An 8-bit grey or RGB picture as PNG, with no date or other tag."""
+    return cv2.imencode(".png", np.atleast_3d(image)[..., ::-1])[1].tobytes()
+
+
+def contact_sheet(images: Sequence[np.ndarray], labels: Sequence[str] = (), columns: int | None = None) -> np.ndarray:
+    """Pictures of one size in a grid, each above its label."""
+    height, width, channels = np.atleast_3d(images[0]).shape
+    columns = columns or math.ceil(math.sqrt(1.5 * len(images)))
+    row_height = height + (18 if labels else 0)
+    sheet = np.full((math.ceil(len(images) / columns) * row_height, columns * width, channels), 255, np.uint8)
+    for index, image in enumerate(images):
+        top, left = index // columns * row_height, index % columns * width
+        sheet[top : top + height, left : left + width] = np.atleast_3d(image)
+        if labels:
+            cv2.putText(sheet, labels[index][:20], (left + 4, top + height + 13), 0, 0.42, (0, 0, 0), 1, cv2.LINE_AA)
+    return sheet
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
