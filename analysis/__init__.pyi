@@ -1,0 +1,11 @@
+from . import figures as figures
+from .choices import choice_shares as choice_shares
+from .inference import NotEnoughData as NotEnoughData
+from .kendall import kendall_by_face as kendall_by_face
+from .kendall import kendall_null as kendall_null
+from .memory import face_scores as face_scores
+from .memory import score_correlations as score_correlations
+from .regression import regression_table as regression_table
+from .selection import Stepwise as Stepwise
+from .selection import stepwise as stepwise
+from .similarity import similarity_table as similarity_table

@@ -1,0 +1,29 @@
+"""What every test shares: when to refuse, p from shuffles, and the correction for a family of tests."""
+
+import numpy as np
+import pandas as pd
+
+from mien_io import MienError
+
+ALPHA = 0.05
+FEWEST_PARTICIPANTS = 3
+
+
+class NotEnoughData(MienError):
+    """Too little data for a number that could be trusted."""
+
+
+def require(have: int, need: int, what: str) -> None:
+    if have < need:
+        raise NotEnoughData(f"not enough data, needs {need} {what} (has {have})")
+
+
+def shuffled_p(observed: float, null: np.ndarray) -> float:
+    """The one-sided p of a statistic among its shuffles, the unshuffled order being one of them."""
+    return float((1 + np.sum(null >= observed - 1e-12)) / (1 + len(null)))
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """Holm's (1979) corrected p-values. Missing ones stay missing, and are not counted as tests."""
+    ordered = p.dropna().sort_values()
+    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)

@@ -1,0 +1,104 @@
+"""Kendall's tau-b for each face, between how similar people find it to the others and how near they lie."""
+
+import numba
+import numpy as np
+from scipy.stats import rankdata
+
+from mien_io import MienError
+
+
+def kendall_by_face(similarity: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """Each face's tau-b between its similarities and its negative distances (Hancock et al., section 3).
+
+    Both are (faces, faces), and their diagonals are not used. Where a face's row is all one value, its tau is NaN.
+    """
+    similarity, distance = _checked(similarity, distance)
+    return _taus(similarity, distance, np.arange(len(similarity))[None])[0]
+
+
+def kendall_null(similarity: np.ndarray, distance: np.ndarray, shuffles: int, rng: np.random.Generator) -> np.ndarray:
+    """The mean tau for each of `shuffles` relabellings of the faces."""
+    similarity, distance = _checked(similarity, distance)
+    labels = rng.permuted(np.tile(np.arange(len(similarity)), (shuffles, 1)), axis=1)
+    return mean_tau(_taus(similarity, distance, labels))
+
+
+def mean_tau(taus: np.ndarray) -> np.ndarray:
+    """The mean over the faces that have a tau, along the last axis. NaN if none has."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(taus, axis=-1) / np.sum(~np.isnan(taus), axis=-1)
+
+
+def _checked(similarity: np.ndarray, distance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if hasattr(similarity, "loc") and hasattr(distance, "loc"):
+        try:  # data frames carry their labels, and may list the faces in different orders
+            distance = distance.loc[similarity.index, similarity.columns]  # type: ignore[attr-defined]
+        except KeyError:
+            raise MienError("similarity and distance must be labelled with the same faces.") from None
+    first, second = np.array(similarity, float), np.array(distance, float)
+    if first.ndim != 2 or first.shape != second.shape[::-1] or first.shape != second.shape or len(first) < 3:
+        raise MienError(
+            f"similarity and distance must both be (faces, faces) for 3 or more, not {first.shape} and {second.shape}."
+        )
+    for matrix in (first, second):
+        np.fill_diagonal(matrix, 0)
+        if np.isnan(matrix).any():
+            raise MienError("similarity and distance must hold no missing value off the diagonal.")
+    return first, second
+
+
+def _taus(similarity: np.ndarray, distance: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(relabellings, faces): in each, the distances of face i are those that face `labels[i]` had."""
+    count = len(similarity)
+    others = np.nonzero(~np.eye(count, dtype=bool))[1].reshape(count, count - 1)
+    similar, near = np.take_along_axis(similarity, others, 1), -np.take_along_axis(distance, others, 1)
+    levels = np.zeros((count, count), np.uint32)
+    np.put_along_axis(levels, others, rankdata(similar, "dense", axis=1) - 1, 1)
+    order = np.argsort(near, axis=1)
+    ordered = np.take_along_axis(near, order, 1)
+    rises = np.diff(ordered, axis=1, append=ordered[:, -1:]) > 0
+    balance = np.zeros(labels.shape)
+    far_to_near, unlabel = np.take_along_axis(others, order, 1).astype(np.uint32), np.argsort(labels).astype(np.uint32)
+    _count_pairs(balance, levels, far_to_near, rises, labels, unlabel)
+    with np.errstate(invalid="ignore"):
+        return balance / np.sqrt(_untied_pairs(similar) * _untied_pairs(near)[labels])
+
+
+def _untied_pairs(rows: np.ndarray) -> np.ndarray:
+    return np.sum(rankdata(rows, "min", axis=1) - 1.0, axis=1)
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_pairs(
+    balance: np.ndarray,
+    levels: np.ndarray,
+    far_to_near: np.ndarray,
+    rises: np.ndarray,
+    labels: np.ndarray,
+    unlabel: np.ndarray,
+) -> None:
+    """Concordant less discordant pairs. Sets of faces are bits, so that 64 pairs are compared at once."""
+    count = len(levels)
+    for face in range(count):
+        level = levels[face]
+        for first in range(0, count, 64):
+            bit, below, above = np.zeros((3, count), np.uint64)
+            for other in range(first, min(count, first + 64)):
+                bit[other] = np.uint64(other != face) << np.uint64(other - first)
+                for index in range(count):
+                    below[index] |= bit[other] * np.uint64(level[other] < level[index])
+                    above[index] |= bit[other] * np.uint64(level[other] > level[index])
+            for shuffle in range(len(labels)):
+                row, farther, met, total = labels[shuffle, face], np.uint64(0), np.uint64(0), 0
+                for step in range(count - 1):
+                    index = unlabel[shuffle, far_to_near[row, step]]
+                    total += _bits(farther & below[index]) - _bits(farther & above[index])
+                    met |= bit[index]
+                    farther = met if rises[row, step] else farther
+                balance[shuffle, face] += total
+
+
+@numba.extending.intrinsic
+def _bits(_: object, word: object) -> tuple:
+    """The number of set bits, as the processor's own instruction."""
+    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])

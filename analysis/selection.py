@@ -1,0 +1,142 @@
+"""Stepwise regression as SPSS does it, for many outcomes at once from one matrix of correlations."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numba
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from mien_io import MienError
+
+TOLERANCE = 1e-4
+EXACT_FIT = 1e-12  # the share of variance left at which nothing more can be explained
+
+
+@dataclass(frozen=True)
+class Stepwise:
+    selected: list[str]  # in the order in which they entered
+    r: float  # the multiple correlation: 0 if nothing entered
+    coefficients: pd.Series  # of the selected predictors, in their own units
+    intercept: float
+
+
+def stepwise(predictors: pd.DataFrame, outcome: pd.Series, enter: float = 0.05, remove: float = 0.10) -> Stepwise:
+    """At each step, remove the weakest predictor if its p is over `remove`, else add the best if under `enter`."""
+    if not 0 < enter <= remove <= 1:
+        raise MienError(f"Need 0 < enter ≤ remove ≤ 1, not enter={enter} and remove={remove}.")
+    labelled = isinstance(predictors, pd.DataFrame) and isinstance(outcome, pd.Series)
+    if labelled and not outcome.index.equals(predictors.index):
+        if not outcome.index.is_unique or set(outcome.index) != set(predictors.index):
+            raise MienError("predictors and outcome must be labelled with the same faces.")
+        outcome = outcome.loc[predictors.index]
+    predictors = pd.DataFrame(predictors)
+    try:
+        x, y = predictors.to_numpy(float), np.asarray(outcome, float)
+    except (ValueError, TypeError):
+        raise MienError("predictors and outcome must hold only numbers.") from None
+    if y.shape != (len(x),) or len(x) < 3:
+        raise MienError(f"Need one outcome for each of 3 or more rows, not {y.shape} for {len(x)} rows.")
+    if not (np.isfinite(x).all() and np.isfinite(y).all()):
+        raise MienError("predictors and outcome must hold no missing or infinite value. Drop those faces first.")
+    (r,), (slopes,), (entered,) = select(x, y[None], enter, remove)
+    order = [column for column in np.argsort(entered) if entered[column]]
+    names = list(predictors.columns[order])
+    return Stepwise(names, float(r), pd.Series(slopes[order], index=names), float(y.mean() - x.mean(axis=0) @ slopes))
+
+
+def select(x: np.ndarray, outcomes: np.ndarray, enter: float, remove: float) -> tuple[np.ndarray, ...]:
+    """Stepwise regression of each row of `outcomes`, (outcomes, faces), on x, (faces, predictors).
+
+    Gives each outcome's R, and for each outcome and predictor its slope and its place in the equation (0 if none).
+    """
+    (x, x_scale), (y, y_scale) = _unit_rows(x.T), _unit_rows(outcomes)
+    r, slopes, entered = np.zeros(len(y)), np.zeros((len(y), len(x))), np.zeros((len(y), len(x)), np.int32)
+    faces = x.shape[1]
+    _step(x @ x.T, y @ x.T, faces, _critical_f(enter, faces), _critical_f(remove, faces), r, slopes, entered)
+    return r, slopes * (y_scale[:, None] / x_scale), entered
+
+
+def _unit_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    varies = np.ptp(rows, axis=1) > 1e-14 * np.abs(rows).max(axis=1)
+    centred = (rows - rows.mean(axis=1, keepdims=True)) * varies[:, None]
+    scale = np.where(varies, np.linalg.norm(centred, axis=1), 1)
+    return centred / scale[:, None], scale
+
+
+@cache
+def _critical_f(p: float, faces: int) -> np.ndarray:
+    """By residual degrees of freedom. With none, no F is enough."""
+    return np.append(np.inf, stats.f.isf(p, 1, np.arange(1, faces)))
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _step(
+    xx: np.ndarray,
+    xy: np.ndarray,
+    faces: int,
+    f_enter: np.ndarray,
+    f_remove: np.ndarray,
+    r: np.ndarray,
+    slopes: np.ndarray,
+    entered: np.ndarray,
+) -> None:
+    """The sweep operator, kept only for the rows of the predictors that are in the equation."""
+    count = len(xx)
+    chosen, swept = np.zeros(count + 1, np.intp), np.zeros((count + 1, count))
+    beta, inflation = np.zeros(count), np.zeros(count)  # of each chosen predictor
+    variance, covariance = np.zeros(count), np.zeros(count)  # of each predictor, with the chosen partialled out
+    for outcome in range(len(xy)):
+        size, done, residual = 0, -1, 1.0  # `done` of the `size` chosen predictors have been swept
+        for _ in range(2 * count + 1):  # SPSS's limit on steps
+            if done < 0:
+                done, residual = 0, 1.0
+                for j in range(count):
+                    variance[j], covariance[j] = xx[j, j], xy[outcome, j]
+            while done < size:
+                new, row = chosen[done], swept[done]
+                pivot = variance[new]
+                beta[done], inflation[done] = covariance[new] / pivot, 1 / pivot
+                residual -= covariance[new] * beta[done]
+                for j in range(count):
+                    row[j] = xx[new, j] / pivot
+                for old in range(done):
+                    overlap = xx[new, chosen[old]] / pivot
+                    for j in range(count):
+                        row[j] -= overlap * swept[old, j]
+                for old in range(done):
+                    shared = swept[old, new]
+                    beta[old] -= shared * beta[done]
+                    inflation[old] += shared**2 / pivot
+                    for j in range(count):
+                        swept[old, j] -= shared * row[j]
+                for j in range(count):
+                    covariance[j] -= row[j] * pivot * beta[done]
+                    variance[j] -= row[j] ** 2 * pivot
+                done += 1
+            r[outcome] = np.sqrt(min(1.0, max(0.0, 1 - residual)))
+            slopes[outcome], entered[outcome] = 0, 0
+            weakest, loss = -1, f_remove[faces - size - 1] * max(residual, EXACT_FIT) / (faces - size - 1)
+            for old in range(size):
+                slopes[outcome, chosen[old]], entered[outcome, chosen[old]] = beta[old], old + 1
+                if beta[old] ** 2 / inflation[old] < loss:
+                    weakest, loss = old, beta[old] ** 2 / inflation[old]
+            if weakest >= 0:  # rare, so the rest are simply swept again
+                for old in range(weakest, size):
+                    chosen[old] = chosen[old + 1]
+                size, done = size - 1, -1
+                continue
+            freedom = faces - size - 2
+            best, gain = -1, residual / (1 + freedom / f_enter[freedom])
+            for j in range(count):
+                if variance[j] >= TOLERANCE and covariance[j] ** 2 > gain * variance[j]:
+                    tolerated = True  # those already in must keep their tolerance too
+                    for old in range(size):
+                        tolerated &= inflation[old] + swept[old, j] ** 2 / variance[j] <= 1 / TOLERANCE
+                    if tolerated:  # of equally good predictors the first wins, whatever the rounding
+                        best, gain = j, covariance[j] ** 2 / variance[j] * (1 + 1e-12)
+            if best < 0 or freedom < 1 or residual < EXACT_FIT:
+                break
+            chosen[size] = best
+            size += 1
