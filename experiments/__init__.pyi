@@ -1,0 +1,16 @@
+from .catalog import Catalog as Catalog
+from .journal import Journal as Journal
+from .journal import Session as Session
+from .journal import read_session as read_session
+from .journal import read_sessions as read_sessions
+from .loop import run_session as run_session
+from .observer import Observer as Observer
+from .plans import Plan as Plan
+from .plans import Slot as Slot
+from .plans import check_design as check_design
+from .plans import make_plan as make_plan
+from .responders import Person as Person
+from .responders import Simulated as Simulated
+from .tidy import tidy_rows as tidy_rows
+from .tidy import write_dataset as write_dataset
+from .trials import Trial as Trial

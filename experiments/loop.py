@@ -1,0 +1,25 @@
+"""The one loop that every session goes through, a person's or a simulated one."""
+
+from typing import Protocol
+
+from .journal import Journal
+from .trials import Response
+
+
+class Quit(Exception):
+    """The experimenter stopped the session."""
+
+
+class Responder(Protocol):
+    def respond(self, journal: Journal, index: int) -> Response:
+        """The answer to trial `index` of the journal's plan."""
+
+
+def run_session(journal: Journal, responder: Responder) -> None:
+    """Run the trials that have no response yet. Each response is on the disk before the next trial is asked."""
+    session = journal.session
+    try:
+        for index in range(len(session.responses), len(session.trials)):
+            journal.append("response", trial=index, **responder.respond(journal, index))
+    except (Quit, KeyboardInterrupt):
+        journal.append("quit", trial=len(session.responses))

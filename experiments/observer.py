@@ -1,0 +1,32 @@
+"""A simulated participant, who sees each picture as a point in a coding and judges noisy distances."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Observer:
+    codes: Mapping[str, np.ndarray]  # by stimulus id, with the average face at the origin
+    noise: float  # the spread of the noise over that of the signal
+    rng: np.random.Generator
+
+    def see(self, stimuli: Sequence[str]) -> np.ndarray:
+        return np.array([self.codes[stimulus] for stimulus in stimuli])
+
+    def noisy(self, signal: np.ndarray) -> np.ndarray:
+        """The signal, plus noise in proportion to its spread along the first axis."""
+        spread = np.sqrt(np.mean(signal.var(axis=0))) or 1
+        return signal + self.rng.normal(0, self.noise * spread, signal.shape)
+
+    def on_scale(self, signal: np.ndarray, scale: Sequence[int]) -> list[int]:
+        """Noisy ratings of a signal, by someone with a middle and a range of their own."""
+        felt = self.noisy(signal)
+        standard = (felt - felt.mean()) / (felt.std() or 1)
+        share = self.rng.normal(0.5, 0.08) + self.rng.uniform(0.15, 0.3) * standard
+        return np.clip(np.round(scale[0] + share * (scale[1] - scale[0])), *scale).astype(int).tolist()
+
+
+def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(first[:, None] - second, axis=2)

@@ -1,0 +1,87 @@
+"""One participant's trials, in order: a pure function of the design, the stimuli and the participant's slot."""
+
+from dataclasses import dataclass
+
+from mien_io import MienError, raise_all
+
+from .catalog import Catalog
+from .settings import Choice, Design
+from .tasks import TASKS
+from .trials import Deal, Trial
+
+TURNS_A_STATION = 10**6
+PILOT_TRIALS = 3
+PILOT_PICTURES = 8
+SECONDS_TO_READ = 30
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place in the design. Each station, which is a PC, counts its own, and any run of them is balanced."""
+
+    station: int
+    number: int
+
+    def group(self, design: Design) -> str:
+        return list(design.groups)[(self.station + self.number) % len(design.groups)]
+
+    def turn(self, design: Design) -> int:
+        return self.station * TURNS_A_STATION + self.number // len(design.groups)
+
+
+@dataclass(frozen=True)
+class Plan:
+    group: str
+    trials: list[Trial]
+
+    def minutes(self, design: Design) -> float:
+        """A rough guess at how long it takes."""
+        tasks = [design.tasks[trial.task] for trial in self.trials]
+        seconds = sum(TASKS[task.type].seconds(task, trial) for task, trial in zip(tasks, self.trials, strict=True))
+        return (seconds + SECONDS_TO_READ * (2 + len({trial.task for trial in self.trials}))) / 60
+
+
+def make_plan(design: Design, catalog: Catalog, slot: Slot) -> Plan:
+    group = slot.group(design)
+    deals = [Deal(design, catalog, name, group, slot.turn(design)) for name in design.groups[group]]
+    return Plan(group, [trial for deal in deals for trial in _trials(deal)])
+
+
+def pilot_plan(design: Design, catalog: Catalog) -> Plan:
+    """A few trials of every task of every group."""
+    trials = []
+    for name in design.used_tasks:
+        planned = _trials(Deal(design, catalog, name, "pilot", 0))
+        real = [trial for trial in planned if not trial.practice][:PILOT_TRIALS]
+        for trial in [*[trial for trial in planned if trial.practice][:1], *real]:
+            brief = {"seconds": min(10, trial.condition["seconds"])} if "seconds" in trial.condition else {}
+            trials.append(Trial(name, trial.stimuli[:PILOT_PICTURES], trial.condition | brief))
+    return Plan("pilot", trials)
+
+
+def check_design(design: Design, catalog: Catalog) -> None:
+    """Refuse a design that these stimuli cannot serve, or whose order of tasks would spoil one of them."""
+    problems = []
+    for name in design.used_tasks:
+        try:
+            _trials(Deal(design, catalog, name, "", 0))
+        except MienError as error:
+            problems.append(str(error))
+    raise_all(problems)
+
+    def overlap(earlier: str, later: str) -> bool:
+        shown, judged = (set(catalog.select(design.selection(name), design.seed)) for name in (earlier, later))
+        task = design.tasks[earlier]
+        if isinstance(task, Choice) and "other" in task.controls and design.tasks[later].type == "recognition":
+            shown |= {about.get("donor", "") for about in catalog.stimuli.values() if about["face"] in shown}
+        return bool(shown & judged)
+
+    raise_all(list(design.confounds(overlap)))
+
+
+def _trials(deal: Deal) -> list[Trial]:
+    task = deal.design.tasks[deal.task]
+    try:
+        return TASKS[task.type].plan(task, deal)
+    except MienError as error:
+        raise MienError(f"tasks.{deal.task}: {error}") from None

@@ -1,0 +1,64 @@
+"""A session's pictures, all read before it starts, so that no trial waits for the disk."""
+
+import hashlib
+import io
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+from mien_io import MienError, some, stream
+
+from ..catalog import Catalog
+from ..trials import DRAWING
+from .canvas import Box
+
+
+class Pictures:
+    def __init__(self, folder: Path, catalog: Catalog, stimuli: Iterable[str], background: int) -> None:
+        """Refuses any picture that is not the one in the manifest."""
+        self._files: dict[str, bytes] = {}
+        self.background, bad = background, []
+        for stimulus in sorted({stimulus for stimulus in stimuli if not stimulus.startswith(DRAWING)}):
+            path = folder / catalog.stimuli[stimulus]["file"]
+            self._files[stimulus] = path.read_bytes() if path.is_file() else b""
+            if hashlib.sha256(self._files[stimulus]).hexdigest() != catalog.stimuli[stimulus]["sha256"]:
+                bad.append(path)
+        if bad:
+            raise MienError(f"{some(bad, 3)}: missing or changed since they were made. Restore them: run mien stimuli.")
+        first = next(iter(catalog.stimuli.values()))
+        self.size = int(first["width"]), int(first["height"])
+        self.at_size = lru_cache(maxsize=512)(self._at_size)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def fitted(self, stimulus: str, box: Box) -> Image.Image:
+        """As large as fits the box, but no larger than its own size."""
+        scale = min(box.width / self.size[0], box.height / self.size[1], 1)
+        return self.at_size(stimulus, (round(self.size[0] * scale), round(self.size[1] * scale)))
+
+    def _at_size(self, stimulus: str, size: tuple[int, int]) -> Image.Image:
+        """Resampled here, since the graphics card would alias. At its own size a picture is untouched."""
+        drawn = stimulus.startswith(DRAWING)
+        image = self._drawing(stimulus) if drawn else Image.open(io.BytesIO(self._files[stimulus]))
+        return image.resize(size, Image.Resampling.LANCZOS).convert("RGB")
+
+    def _drawing(self, stimulus: str) -> Image.Image:
+        """A line drawing of a face, for practice."""
+        width, eyes, eye_size, nose, mouth, smile = stream(0, stimulus).uniform(0.6, 1, 6)
+        image = Image.new("L", (2 * self.size[0], 2 * self.size[1]), self.background)
+        draw, unit = ImageDraw.Draw(image), min(image.size) / 2
+
+        def around(x: float, y: float, across: float, down: float) -> list[float]:
+            x, y = image.width / 2 + x * unit, image.height / 2 + y * unit
+            return [x - across * unit, y - down * unit, x + across * unit, y + down * unit]
+
+        pen = max(1, round(unit / 30))
+        draw.ellipse(around(0, 0, 0.35 + 0.5 * width, 0.95), 225, 30, pen)
+        for side in (-1, 1):
+            draw.ellipse(around(side * 0.36 * eyes, -0.2, 0.1 * eye_size, 0.1 * eye_size), 30)
+        draw.line(around(0, 0.08, 0, 0.17 * nose), 30, pen)
+        draw.arc(around(0, 0.42, 0.38 * mouth, 0.6 * (smile - 0.55)), 0, 180, 30, pen)
+        return image

@@ -1,0 +1,113 @@
+"""Choosing among completions of one face: the most plausible, or the closest to the truth (Schumacher & Blanz, IV)."""
+
+from collections.abc import Iterator
+from itertools import combinations, permutations
+from typing import Any
+
+import numpy as np
+
+from mien_io import MienError, stream
+
+from ..catalog import CUE, Catalog
+from ..journal import Session
+from ..observer import Observer
+from ..screen.stage import Stage
+from ..settings import Choice
+from ..trials import Deal, Response, Trial, rehearsal, shuffled
+
+Item = tuple[str, str]  # a face and a split
+Lineup = tuple[str, ...]  # methods from left to right
+
+
+def plan(task: Choice, deal: Deal) -> list[Trial]:
+    catalog, rng = deal.catalog, deal.rng()
+    if not catalog.splits or len(catalog.methods) < task.alternatives:
+        raise MienError(f"needs a split and {task.alternatives} methods under [completion].")
+    items = shuffled(_items(task, deal), rng)
+    controls = round(task.control_share * len(items)) if task.controls else 0
+    among_methods = list(combinations(catalog.methods, task.alternatives))
+    rivals = list(combinations(catalog.methods, task.alternatives - 1))
+    against_controls = [(control, *methods) for methods in rivals for control in dict.fromkeys(task.controls)]
+    trials = [
+        *_dealt(task, deal, items[controls:], among_methods),
+        *_dealt(task, deal, items[:controls], against_controls),
+    ]
+    if not trials:
+        raise MienError("every method gives the same pictures, so there is nothing to choose between.")
+    return [rehearsal(trials[0], number) for number in range(task.practice)] + shuffled(trials, rng)
+
+
+def _items(task: Choice, deal: Deal) -> list[Item]:
+    """This turn's stretch of one cycle through every face in every split.
+
+    Each round of the cycle has the faces in the same order, so no stretch as long as a round has a face twice.
+    """
+    splits = deal.catalog.splits
+    faces = shuffled(deal.faces, stream(deal.design.seed, deal.task, "cycle"))
+    cycle = [(face, splits[(at + lap) % len(splits)]) for lap in range(len(splits)) for at, face in enumerate(faces)]
+    count = min(task.trials, len(faces) if task.judge == "plausibility" else len(cycle))
+    return [cycle[(deal.turn * count + step) % len(cycle)] for step in range(count)]
+
+
+def _dealt(task: Choice, deal: Deal, items: list[Item], offers: list[Lineup]) -> Iterator[Trial]:
+    """Deal every order of every offer round the items, split by split, going on where the last turn stopped."""
+    lineups = [lineup for offer in offers for lineup in permutations(offer)]
+    for place, item in enumerate(sorted(items, key=lambda item: item[1]), deal.turn * len(items)):
+        rotated = lineups[place % len(lineups) :] + lineups[: place % len(lineups)]
+        if trial := next(filter(None, (_trial(task, deal, item, lineup) for lineup in rotated)), None):
+            yield trial
+
+
+def _trial(task: Choice, deal: Deal, item: Item, lineup: Lineup) -> Trial | None:
+    """None where two alternatives are the same picture, or one holds part of an excluded face."""
+    catalog = deal.catalog
+    above = [CUE, "truth"] if task.judge == "closeness" else [CUE]
+    stimuli = list(filter(None, (catalog.completion(*item, method) for method in [*above, *lineup])))
+    different = {catalog.stimuli[stimulus]["sha256"] for stimulus in stimuli[-len(lineup) :]}
+    if len(different) < len(lineup) or not all(map(catalog.may_show, stimuli)):
+        return None
+    return Trial(deal.task, stimuli, {"question": task.judge, "above": len(stimuli) - len(lineup)})
+
+
+def _parts(trial: Trial) -> tuple[list[str], list[str]]:
+    return trial.stimuli[: trial.condition["above"]], trial.stimuli[trial.condition["above"] :]
+
+
+def ask(task: Choice, trial: Trial, stage: Stage) -> Response:
+    above, offered = _parts(trial)
+    canvas, (width, height) = stage.canvas(), stage.picture_size
+    question, top, row, labels = canvas.stack(1.6 * canvas.em, height if above else 0, height, 1.4 * canvas.em)
+    canvas.text(task.question, question)
+    pitch = width + canvas.em
+    places = row.narrowed(pitch * len(offered)).columns(len(offered))
+    for position, label in enumerate(labels.narrowed(pitch * len(offered)).columns(len(offered))):
+        canvas.button(position, str(position + 1), label.narrowed(3 * canvas.em))
+        canvas.targets.append((position, places[position].narrowed(width)))
+    keys = {str(position + 1): position for position in range(len(offered))} | {"left": 0, "right": len(offered) - 1}
+    placed = zip(trial.stimuli, [*top.narrowed(pitch * len(above)).columns(len(above)), *places], strict=True)
+    return stage.ask(canvas, keys, list(placed), task.exposure)
+
+
+def observe(task: Choice, trials: list[Trial], observer: Observer) -> list[Response]:
+    """The choice is the alternative that seems nearest to the true face, or for plausibility to the average face."""
+    gaps = []
+    for above, offered in map(_parts, trials):
+        standard = observer.see(above[-1:]) if task.judge == "closeness" else 0
+        gaps.append(np.linalg.norm(observer.see(offered) - standard, axis=1))
+    relative = np.array(gaps) - np.mean(gaps, axis=1, keepdims=True)
+    return [{"value": position} for position in observer.noisy(relative).argmin(axis=1).tolist()]
+
+
+def rows(trial: Trial, response: Response, session: Session, catalog: Catalog) -> list[dict[str, Any]]:
+    offered, position = _parts(trial)[1], response["value"]
+    methods = [catalog.stimuli[stimulus]["method"] for stimulus in offered]
+    # With the true face above and among the alternatives, the trial has one right answer.
+    catch = trial.condition["question"] == "closeness" and "truth" in methods
+    row = {"question": trial.condition["question"], "face": catalog.target(offered[0])}
+    row |= {"split": catalog.stimuli[offered[0]]["split"], "alternatives": " ".join(methods)}
+    row |= {"chosen": methods[position], "position": position + 1, "stimulus": offered[position]}
+    return [row | {"catch": catch, "passed": methods[position] == "truth" if catch else None}]
+
+
+def seconds(task: Choice, trial: Trial) -> float:
+    return 4

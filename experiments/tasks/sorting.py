@@ -1,0 +1,133 @@
+"""Sorting faces into as many piles as one likes, by how alike they look (Hancock et al., section 3)."""
+
+from typing import Any
+
+import numpy as np
+
+from mien_io import MienError
+
+from ..catalog import Catalog
+from ..journal import Session
+from ..observer import Observer, distances
+from ..screen.board import Board, Layout, lay_out
+from ..screen.canvas import Box, Canvas
+from ..screen.stage import Stage
+from ..screen.window import Event, Key, Motion, Press, Release
+from ..settings import MOST_SORTED, Sorting
+from ..trials import Deal, Response, Trial, rehearsal, shuffled
+
+PRACTICE_CARDS = 6
+LEAST_DRAG = 5  # pixels: anything less was a click
+# Okabe and Ito's colours, which colour-blind people can tell apart.
+PILE_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"]
+
+
+def plan(task: Sorting, deal: Deal) -> list[Trial]:
+    if len(faces := deal.faces) > MOST_SORTED:
+        raise MienError(f"{len(faces)} faces are past the limit of {MOST_SORTED} in a sort. Set faces = 50.")
+    trial = Trial(deal.task, shuffled([deal.catalog.portrait(face) for face in faces], deal.rng()))
+    return [rehearsal(trial, 0, PRACTICE_CARDS), trial] if task.practice else [trial]
+
+
+def ask(task: Sorting, trial: Trial, stage: Stage) -> Response:
+    """Every move is in the journal before it is shown, so an interrupted sort comes back as it lay."""
+    history = [Board.dealt(len(trial.stimuli))]
+
+    def play(move: dict[str, Any]) -> None:
+        if move["event"] == "undo":
+            history.pop()
+        else:
+            history.append(history[-1].moved(move["card"], move["to"]))
+
+    for move in stage.earlier("move", "undo"):
+        play(move)
+    while True:
+        canvas, layout = _draw(history[-1], trial, stage, can_undo=len(history) > 1)
+        stage.show(canvas)
+        action, event = _next_action(canvas, layout, history[-1], trial, stage)
+        if action["event"] == "done":
+            return stage.response([list(pile) for pile in history[-1].piles], event)
+        stage.log(**action)
+        play(action)
+
+
+def _draw(board: Board, trial: Trial, stage: Stage, can_undo: bool) -> tuple[Canvas, Layout]:
+    canvas = stage.canvas()
+    header, body = canvas.headed()
+    layout = lay_out(board, body, stage.picture_size)
+    canvas.frame(body._replace(height=layout.tray.y - body.y))
+    canvas.text(stage.texts.new_pile, layout.free, small=True)
+    for colour, bands in zip(board.colours, layout.bands, strict=True):
+        for band in bands:
+            canvas.fill(band, PILE_COLOURS[colour % len(PILE_COLOURS)])
+    for card, place in layout.cards.items():
+        canvas.picture(stage.pictures.fitted(trial.stimuli[card], place.inset(2)), place, trial.stimuli[card])
+    if can_undo:
+        canvas.button("undo", stage.texts.undo, header._replace(width=7 * canvas.em))
+    if board.tray:
+        canvas.text(f"{len(trial.stimuli) - len(board.tray)} / {len(trial.stimuli)}", header.right_end(7 * canvas.em))
+    else:
+        canvas.button("done", stage.texts.done, header.right_end(7 * canvas.em))
+    return canvas, layout
+
+
+def _next_action(canvas: Canvas, layout: Layout, board: Board, trial: Trial, stage: Stage) -> tuple[dict, Event]:
+    """Follow the pointer until a face is dropped somewhere new or a button is pressed."""
+    held, grabbed_at = None, (0, 0)
+    for event in stage.events():
+        if isinstance(event, Key):
+            if event.name in ("backspace", "ctrl+z") and any(value == "undo" for value, _ in canvas.targets):
+                return {"event": "undo"}, event
+        elif isinstance(event, Press):
+            if button := canvas.target_at(event):
+                return {"event": button}, event
+            held, grabbed_at = layout.card_at(event.x, event.y), (event.x, event.y)
+        elif isinstance(event, Release):
+            card, held = held, None
+            if card is not None and np.hypot(event.x - grabbed_at[0], event.y - grabbed_at[1]) >= LEAST_DRAG:
+                to = layout.destination(event.x, event.y, board)
+                if to is not None and board.moved(card, to) != board:
+                    return {"event": "move", "card": card, "to": to}, event
+            stage.overlay([])
+        elif isinstance(event, Motion):
+            stage.overlay(_over_the_board(event, held, layout, trial, stage, canvas.area))
+    raise AssertionError("the events never end")
+
+
+def _over_the_board(
+    pointer: Motion, held: int | None, layout: Layout, trial: Trial, stage: Stage, screen: Box
+) -> list[tuple[str, Box]]:
+    """The face that is being dragged, or else a large copy of the one under the pointer, clear of the small one."""
+    card = layout.card_at(pointer.x, pointer.y) if held is None else held
+    if card is None:
+        return []
+    place = layout.cards[card]
+    if held is not None:
+        return [(trial.stimuli[card], place._replace(x=pointer.x - place.width / 2, y=pointer.y - place.height / 2))]
+    width, height = stage.picture_size
+    x = place.x + place.width if place.x + place.width + width <= screen.width else place.x - width
+    y = min(max(place.y + (place.height - height) / 2, 0), screen.height - height)
+    return [(trial.stimuli[card], Box(x, y, width, height))]
+
+
+def observe(task: Sorting, trials: list[Trial], observer: Observer) -> list[Response]:
+    """A few faces start the piles, and every other face joins the one that it seems nearest to."""
+    responses = []
+    for trial in trials:
+        seen = observer.noisy(observer.see(trial.stimuli))
+        count = max(2, round(len(seen) * observer.rng.uniform(0.1, 0.36)))  # 11.5 for 50 faces, as in the paper
+        nearest = distances(seen, seen[observer.rng.choice(len(seen), count, replace=False)]).argmin(axis=1)
+        responses.append({"value": [np.flatnonzero(nearest == pile).tolist() for pile in np.unique(nearest)]})
+    return responses
+
+
+def rows(trial: Trial, response: Response, session: Session, catalog: Catalog) -> list[dict[str, Any]]:
+    return [
+        {"face": catalog.target(trial.stimuli[card]), "stimulus": trial.stimuli[card], "pile": number}
+        for number, pile in enumerate(response["value"], 1)
+        for card in pile
+    ]
+
+
+def seconds(task: Sorting, trial: Trial) -> float:
+    return 12 * len(trial.stimuli)

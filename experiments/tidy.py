@@ -1,0 +1,83 @@
+"""Journals as tables with a row a response, laid out as a Psych-DS dataset."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from mien_io import replace_file, write_table
+
+from .catalog import Catalog
+from .journal import Session
+from .tasks import TASKS
+
+Row = dict[str, Any]
+TIMING = ("onset", "rt", "dropped_frames", "exposure", "device")
+MEANINGS = {
+    "participant": "The participant's id.",
+    "session": "The id of the session, which is also in the name of its journal.",
+    "group": "The group whose tasks the participant did.",
+    "task": "The task's name in study.toml.",
+    "trial": "The trial's place in the session, from 0.",
+    "task_finished": "Whether the participant finished this task. Only finished tasks are analysed.",
+    "interrupted": "Whether the session was stopped and resumed at this trial.",
+    "face": "The id of the person's target face.",
+    "stimulus": "The id, in the manifest, of the picture that was shown or chosen.",
+    "rating": "The number that was chosen.",
+    "old": "Whether this participant had studied the person.",
+    "catch": "Whether the trial had one right answer, to check attention.",
+    "passed": "Whether a catch trial got its right answer.",
+    "pile": "The number of the face's pile. It means nothing across participants.",
+    "question": "What was asked.",
+    "split": "The visible and the hidden part of the face.",
+    "alternatives": "The methods on offer, from left to right.",
+    "chosen": "The method that was chosen.",
+    "position": "Where the chosen picture was, from 1 at the left.",
+    "known": "Whether the participant knew the person beforehand.",
+    "answer": "What was typed or chosen. Empty if the question was skipped.",
+    "minutes": "From the last response before the gap to the first trial after it.",
+    "overran": "Whether the gap was longer than the design allows.",
+    "onset": "When the trial appeared, in UTC.",
+    "rt": "Seconds from the screen refresh that showed the trial to the response.",
+    "dropped_frames": "Screen refreshes that were missed during the trial.",
+    "exposure": "Seconds for which the pictures stayed, where they were taken away before the response.",
+    "device": "What the response was given with: mouse or key.",
+}
+
+
+def tidy_rows(sessions: Iterable[Session], catalog: Catalog) -> dict[str, list[Row]]:
+    """Every response but practice, by task. The kind of task is as its journal has it."""
+    tables: dict[str, list[Row]] = {}
+    for session in sessions:
+        header, finished = session.header, session.finished_tasks
+        resumed = {event["trial"] for event in session.of_kind("resume")}
+        for index, (trial, response) in enumerate(zip(session.trials, session.responses, strict=False)):
+            if not trial.practice:
+                who = {key: header[key] for key in ("participant", "session", "group")}
+                when = {"task": trial.task, "trial": index, "task_finished": trial.task in finished}
+                timing = {key: response.get(key) for key in TIMING} | {"interrupted": index in resumed}
+                kind = TASKS[header["design"]["tasks"][trial.task]["type"]]
+                rows = kind.rows(trial, response, session, catalog)
+                tables.setdefault(trial.task, []).extend(who | when | row | timing for row in rows)
+    return tables
+
+
+def write_dataset(root: Path, name: str, description: str, tables: Mapping[str, list[Row]]) -> list[Path]:
+    """Write data/task-NAME_data.csv for each task, and the dataset_description.json that lists their columns."""
+    paths, used = [], {}
+    for task, rows in tables.items():
+        columns = dict.fromkeys(column for row in rows for column in row)
+        paths.append(root / "data" / f"task-{task}_data.csv")
+        write_table(paths[-1], list(columns), rows)
+        used |= columns
+    for stale in set((root / "data").glob("task-*_data.csv")) - set(paths):
+        stale.unlink()
+    record = {
+        "@context": "https://schema.org/",
+        "@type": "Dataset",
+        "name": name,
+        "description": description,
+        "variableMeasured": [{"@type": "PropertyValue", "name": key, "description": MEANINGS[key]} for key in used],
+    }
+    replace_file(root / "dataset_description.json", json.dumps(record, indent=1, ensure_ascii=False).encode())
+    return paths
