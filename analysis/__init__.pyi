@@ -1,5 +1,6 @@
 from . import figures as figures
 from .choices import choice_shares as choice_shares
+from .exclusions import broken_rules as broken_rules
 from .inference import NotEnoughData as NotEnoughData
 from .kendall import kendall_by_face as kendall_by_face
 from .kendall import kendall_null as kendall_null

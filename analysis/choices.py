@@ -16,14 +16,14 @@ EQUIVALENT = (0.45, 0.55)
 POOLED = "all"
 COLUMNS = [
     *["question", "split", "method", "against", "share", "ci_low", "ci_high", "verdict", "preferred"],
-    *["p", "p_holm", "ci90_low", "ci90_high", "control", "judgements", "participants", "faces"],
+    *["p", "p_holm", "ci90_low", "ci90_high", "control", "task", "judgements", "participants", "faces"],
 ]
 
 
 def choice_shares(choices: pd.DataFrame) -> pd.DataFrame:
     """How often each method was chosen against each other one, for each split and pooled, with a verdict.
 
-    `choices` has a row a trial, and the columns participant, face, question, split, chosen and alternatives (the
+    `choices` has a row a trial, and the columns participant, face, task, question, split, chosen and alternatives (the
     methods on offer, joined by spaces). A pair's share is of the trials on which either of the two was chosen.
     """
     offered = choices.alternatives.str.get_dummies(" ").astype(bool)
@@ -32,10 +32,10 @@ def choice_shares(choices: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for method, against in combinations(names, 2):
         trials = choices[offered[method] & offered[against] & choices.chosen.isin([method, against])]
-        for question, pooled in trials.groupby("question"):
-            splits = list(pooled.groupby("split"))
+        for (task, question), pooled in trials.groupby(["task", "question"], sort=False):
+            splits = list(pooled.groupby("split")) if pooled.split.nunique() > 1 else []
             for split, subset in [(POOLED, pooled), *splits]:
-                row = {"question": question, "split": split, "method": method, "against": against}
+                row = {"task": task, "question": question, "split": split, "method": method, "against": against}
                 rows.append(row | {"control": method in CONTROLS} | _summary(subset, subset.chosen == method))
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"p": float, "verdict": object, "preferred": object})
     # Controls ask whether the task can be done at all, so they are a family of their own.
@@ -44,7 +44,7 @@ def choice_shares(choices: pd.DataFrame) -> pd.DataFrame:
     verdicts = np.select([equivalent, table.p_holm < ALPHA], ["equivalent", "preferred"], "undecided")
     table["verdict"] = table.verdict.where(table.verdict.notna(), verdicts)
     table["preferred"] = table.method.where(table.share > 0.5, table.against).where(table.verdict == "preferred")
-    return table.sort_values(["control", "question"], kind="stable", ignore_index=True)
+    return table.sort_values(["control", "task"], kind="stable", ignore_index=True)
 
 
 def _summary(trials: pd.DataFrame, won: pd.Series) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""The [analysis] table of study.toml. It may change at any time, since no trial depends on it."""
+"""The [analysis] and [exclusions] tables of study.toml. They may change at any time: no trial depends on them."""
 
 from typing import Self
 
@@ -8,7 +8,6 @@ from mien_io import Settings
 
 
 class AnalysisSettings(Settings):
-    exclude_participants: list[str] = Field(default_factory=list)
     shuffles: int = Field(1000, ge=100, le=100_000)
     halves: int = Field(100, ge=1, le=1000)
     regression_components: int = Field(20, ge=2, le=100)
@@ -20,3 +19,15 @@ class AnalysisSettings(Settings):
         if self.remove < self.enter:
             raise ValueError("remove must be at least enter, or a predictor would leave as soon as it came in.")
         return self
+
+
+class Exclusions(Settings):
+    """Who is left out of the analysis. Their responses stay in the study."""
+
+    participants: list[str] = Field(default_factory=list)  # by their own id, or by a session's
+    namesakes: list[str] = Field(default_factory=list)  # ids that were given to two different people
+    fast_seconds: float = Field(0.25, ge=0)
+    most_fast: float = Field(1, ge=0, le=1)  # the share of a task's responses that may be faster
+    most_same: float = Field(1, ge=0, le=1)  # the share of a task's responses that may be one and the same
+    least_catch: float = Field(0, ge=0, le=1)  # the share of catch trials that must be passed
+    known_faces: bool = True  # leave out a participant's ratings and choices of people whom they knew

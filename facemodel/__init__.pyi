@@ -4,10 +4,12 @@ from .canonical import CCA as CCA
 from .canonical import cca as cca
 from .canonical import cca_null as cca_null
 from .canonical import shuffled_threshold as shuffled_threshold
+from .codings import FaceSpace as FaceSpace
 from .completion import Completion as Completion
 from .completion import complete as complete
 from .components import PCA as PCA
 from .components import pca as pca
+from .correlations import canonical_pairs as canonical_pairs
 from .faceset import FaceSet as FaceSet
 from .photographs.landmarks import read_landmarks as read_landmarks
 from .photographs.reading import read_photographs as read_photographs
@@ -17,5 +19,3 @@ from .roster import list_faces as list_faces
 from .settings import Frame as Frame
 from .splits import Split as Split
 from .splits import cut as cut
-from .codings import FaceSpace as FaceSpace
-from .correlations import canonical_pairs as canonical_pairs

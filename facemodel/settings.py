@@ -21,10 +21,10 @@ class FaceSettings(Settings):
 class Frame(Settings):
     """The picture that participants see and that the codings use."""
 
-    width: int = Field(320, ge=32, le=2048)
-    height: int = Field(400, ge=32, le=2048)
-    eye_distance: float = Field(0.27, ge=0.1, le=0.6)  # as a share of the width
-    eye_height: float = Field(0.48, ge=0.1, le=0.9)  # from the top, as a share of the height
+    width: int = Field(272, ge=32, le=2048)
+    height: int = Field(336, ge=32, le=2048)
+    eye_distance: float = Field(0.28, ge=0.1, le=0.6)  # as a share of the width
+    eye_height: float = Field(0.46, ge=0.1, le=0.9)  # from the top, as a share of the height
     grey: bool = True
     mask: Literal["oval", "outline", "none"] = "oval"
     background: int = Field(128, ge=0, le=255)

@@ -1,5 +1,6 @@
 """Strict settings: a wrong key or value is an error that names it."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -70,3 +71,8 @@ def differences(before: Any, after: Any, key: str = "") -> list[str]:
     if before is None or after is None:
         return [f"{key} was {'added' if before is None else 'removed'}"]
     return [f"{key} was {before!r} and is now {after!r}"]
+
+
+def toml_value(value: Any) -> str:
+    """A text, number, truth value or list of them, as TOML writes it."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

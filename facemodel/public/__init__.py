@@ -44,14 +44,8 @@ def fetch(prefix: str, credit: str) -> Path:
     root = store()
     wanted = [source for source in sources(prefix) if not _is_intact(root / source.path, source)]
     if os.environ.get("MIEN_MIRROR"):
-        raise_all(
-            [
-                f"{root / source.path}: {'differs from the published file' if (root / source.path).exists() else 'missing'}"
-                ". Mend the mirror, or unset MIEN_MIRROR to download it."
-                for source in wanted
-            ],
-            most=5,
-        )
+        fix = "Mend the mirror, or unset MIEN_MIRROR to download it."
+        raise_all([f"{root / source.path}: missing, or not the published file. {fix}" for source in wanted], most=5)
     elif wanted:
         print(f"Downloading {sum(source.bytes for source in wanted) / 1e6:.1f} MB: {credit}", file=sys.stderr)
         list(in_parallel(lambda source: _download(source, root), wanted, "Downloading"))

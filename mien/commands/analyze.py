@@ -1,0 +1,50 @@
+"""mien analyze: results/, with every table and figure and the report."""
+
+import json
+from pathlib import Path
+
+from mien_io import MienError, digest, digest_file, replace_file, replacing_folder
+
+from .. import responses, sources
+from ..folder import Folder
+from ..model import Model
+from ..versions import versions
+
+STAMP = "inputs.json"
+
+
+def analyze(study: Folder, simulated: bool) -> Path:
+    """The report's path. Results that were made from the very same inputs and code are left as they are."""
+    root = study.simulated if simulated else study.root
+    results, journals = root / "results", sorted((root / "data" / "raw").glob("*.jsonl"))
+    if simulated and not journals:
+        raise MienError(f"{study.simulated}: holds no simulated participants. Run mien simulate first.")
+    faces, moved = sources.shown_faces(study) if journals else (sources.list_faces(study), [])
+    records = [*journals, *(root / "data").glob("withdrawn.json"), *study.stimuli.glob("manifest.json")]
+    inputs = digest([study.settings.model_dump(), sources.describe(faces), versions(), *map(digest_file, records)])
+    if _stamp(results, inputs) == _saved_stamp(results):
+        return results / "report.html"
+
+    from ..report import write_results  # the scientific libraries take seconds to load
+
+    gathered = responses.gather(study, simulated)
+    if not simulated:
+        responses.require_known_exclusions(study, gathered)
+    with replacing_folder(results) as draft:
+        write_results(study, Model(study, faces), gathered, simulated, moved, draft)
+        replace_file(draft / STAMP, json.dumps(_stamp(draft, inputs), indent=1).encode())
+    if gathered.tables:
+        responses.write_tidy(study, gathered, simulated)
+    return results / "report.html"
+
+
+def _stamp(results: Path, inputs: str) -> dict[str, object]:
+    files = sorted([*results.glob("report.html"), *results.glob("tables/*.csv"), *results.glob("figures/*.*")])
+    return {"inputs": inputs, "files": {path.relative_to(results).as_posix(): digest_file(path) for path in files}}
+
+
+def _saved_stamp(results: Path) -> object:
+    try:
+        return json.loads((results / STAMP).read_bytes())
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,103 @@
+"""mien check: everything that could spoil a session, before the participant arrives."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import experiments
+from experiments.screen.rehearsal import choose_font
+from mien_io import MienError, replace_file
+
+from .. import responses
+from ..folder import Folder
+from ..station import this_station
+from .run import load_pictures, staged
+from .status import durations
+
+LEAST_FREE_MB = 200
+SLOWEST_SYNC = 0.2  # seconds
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    level: str  # ok, warning or problem
+    text: str
+
+
+Findings = Iterator[tuple[str, str]]
+
+
+def check(study: Folder, windowed: bool) -> list[Finding]:
+    topics: dict[str, Callable[[Folder], Findings]] = {
+        "stimuli": _stimuli,
+        "design": _design,
+        "sessions": _sessions,
+        "disk": _disk,
+        "font": _font,
+        "screen": lambda study: _screen(study, windowed),
+    }
+    findings = []
+    for topic, look in topics.items():
+        try:
+            findings += [Finding(topic, level, text) for level, text in look(study)]
+        except (MienError, OSError) as error:
+            repeated = any(finding.text == str(error) for finding in findings)
+            findings.append(Finding(topic, "problem", "Not checked, for the reason above." if repeated else str(error)))
+    return findings
+
+
+def _stimuli(study: Folder) -> Findings:
+    study.require_current_stimuli()
+    yield "ok", f"{len(load_pictures(study))} pictures match the manifest."
+
+
+def _design(study: Folder) -> Findings:
+    catalog = study.catalog
+    with study.naming_the_file():
+        experiments.check_design(study.settings, catalog)
+    yield (
+        "ok",
+        "; ".join(f"group {name} takes about {minutes:.0f} minutes" for name, minutes in durations(study).items()),
+    )
+
+
+def _sessions(study: Folder) -> Findings:
+    sessions = responses.gather(study).sessions
+    yield "ok", f"{len(sessions)} journals are whole and share this design."
+
+
+def _disk(study: Folder) -> Findings:
+    probe, start = study.raw.with_name(".check"), time.perf_counter()
+    replace_file(probe, b"mien check")
+    seconds = time.perf_counter() - start
+    probe.unlink()
+    free = shutil.disk_usage(study.root).free / 1e6
+    level = "problem" if free < LEAST_FREE_MB else "warning" if seconds > SLOWEST_SYNC else "ok"
+    yield level, f"{free:,.0f} MB free (a session wants {LEAST_FREE_MB}); a synced write took {1000 * seconds:.0f} ms."
+
+
+def _font(study: Folder) -> Findings:
+    with study.naming_the_file():
+        font = choose_font(study.settings, study.root)
+    yield "ok", f"{Path(font).name} has every character of the texts."
+
+
+def _screen(study: Folder, windowed: bool) -> Findings:
+    station, pictures = this_station(), load_pictures(study)
+    with staged(study, pictures, station, windowed) as (_, screen):
+        pass
+    size = " × ".join(map(str, screen["size"]))
+    yield "ok", f"Station {station.number}: {size} pixels at a scaling of {screen['scaling']:g}. Every screen fits."
+    height, own = screen["picture_pixels"], pictures.size[1]
+    how = "pixel for pixel" if height == own else f"resampled from {own}"
+    if screen["picture_degrees"]:
+        yield "ok", f"Pictures are {height} pixels high ({how}), which is {screen['picture_degrees']:.1f}°."
+    else:
+        yield "warning", f"Pictures are {height} pixels high ({how}). For degrees, measure the screen: mien station."
+    if screen["refresh_rate"]:
+        yield "ok", f"It refreshes at {screen['refresh_rate']:g} Hz."
+    else:
+        yield "warning", "Drawing does not keep step with the screen's refresh, so times may be a frame or two off."

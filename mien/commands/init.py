@@ -1,0 +1,94 @@
+"""mien init: a new study folder with a commented study.toml."""
+
+import secrets
+import shutil
+from pathlib import Path
+
+import jinja2
+
+import facemodel
+from experiments.settings import Texts
+from mien_io import MienError, did_you_mean, replace_file, write_table
+from mien_io.settings import toml_value
+
+from .. import sources
+from ..folder import Folder
+from ..model import FEWEST_TO_COMPLETE
+from ..settings import FORMAT, StudySettings
+
+MEMORY = ["distinctiveness", "gap", "recognition"]
+CHOICES = ["plausibility", "closeness"]
+PRESETS = {
+    "all": {"memory": [*MEMORY, "sorting"], "choices": CHOICES},
+    "sorting": {"sorting": ["sorting"]},
+    "memory": {"memory": MEMORY},
+    "completion": {"choices": CHOICES},
+}
+SORTED_FACES = 50
+
+
+def init(root: Path, faces: str, preset: str, seed: int | None) -> None:
+    if preset not in PRESETS:
+        raise MienError(f"There is no preset {preset!r}. {did_you_mean(preset, PRESETS)}")
+    if (root / "study.toml").exists():
+        raise MienError(f"{root / 'study.toml'}: already there. Edit it, or name another folder.")
+    if faces not in sources.NAMED and not Path(faces).exists():
+        raise MienError(
+            f"{faces}: no such folder of faces, and no such named set. {did_you_mean(faces, sources.NAMED)}"
+        )
+    before = set(root.glob("*")) if root.exists() else None
+    try:
+        _write(root, faces, preset, secrets.randbelow(10**6) if seed is None else seed)
+    except BaseException:
+        for path in {root / "study.toml", root / "faces.csv"} - (before or set()) if root.is_dir() else ():
+            path.unlink(missing_ok=True)
+        if before is None and root.is_dir():
+            root.rmdir()
+        raise
+
+
+def _write(root: Path, faces: str, preset: str, seed: int) -> None:
+    table, source = root / "faces.csv", faces
+    if faces not in sources.NAMED:
+        folder, inside = Path(faces).resolve(), root.resolve()
+        if folder == inside:
+            raise MienError(f"{root}: is the folder of faces. A study needs its own, which may hold that one.")
+        source = (folder.relative_to(inside) if folder.is_relative_to(inside) else folder).as_posix()
+        found = [path for path in folder.glob("*") if path.name.lower() == "faces.csv"]
+        if found and not table.exists():
+            facemodel.list_faces(folder, found[0])  # so that any error names the user's own file
+            root.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(found[0], table)
+    elif faces == "london" and not table.exists():
+        rows = facemodel.public.london_table()
+        write_table(table, list(rows[0]), rows)
+
+    def write_settings(people: int) -> None:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("mien"), undefined=jinja2.StrictUndefined, trim_blocks=True
+        )
+        environment.filters["toml"] = toml_value
+        groups = {name: [*tasks, "known", "about"] for name, tasks in PRESETS[preset].items()}
+        text = environment.get_template("study.toml.j2").render(
+            format=FORMAT,
+            name=root.resolve().name,
+            seed=seed,
+            source=source,
+            groups=groups,
+            tasks={task for tasks in groups.values() for task in tasks},
+            sorted_faces=SORTED_FACES if people > SORTED_FACES else "all",
+            texts=Texts().model_dump(),
+            default={
+                name: field.get_default(call_default_factory=True) for name, field in StudySettings.model_fields.items()
+            },
+        )
+        replace_file(root / "study.toml", text.encode())
+
+    write_settings(SORTED_FACES)  # the faces are found through the settings, and their number then sets the sort's
+    people = sum(face.role == "target" for face in sources.list_faces(Folder(root)))
+    if "choices" in PRESETS[preset] and people < FEWEST_TO_COMPLETE:
+        raise MienError(
+            f"{faces}: holds {people} people, and completing faces needs {FEWEST_TO_COMPLETE}. "
+            "Add faces, or use --preset sorting or memory."
+        )
+    write_settings(people)

@@ -1,0 +1,154 @@
+"""mien run: start or resume one person's session."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
+from itertools import count
+from typing import Any
+
+import experiments
+from experiments.journal import is_running
+from experiments.plans import pilot_plan
+from experiments.screen.pictures import Pictures
+from experiments.screen.rehearsal import choose_font, rehearse
+from experiments.screen.stage import Stage
+from experiments.screen.window import Window, psychopy_folder
+from mien_io import MienError, digest
+
+from .. import responses
+from ..folder import Folder
+from ..participants import Withdrawn, checked_id, likeness
+from ..settings import StudySettings
+from ..station import Station, this_station
+from ..versions import versions
+
+
+def run(
+    study: Folder, participant: str, pilot: bool, windowed: bool, confirm: Callable[[str], bool]
+) -> experiments.Session | None:
+    """The session as it stands afterwards, or None if the person declined. All checks come before the first screen."""
+    psychopy_folder()
+    participant, settings, station = checked_id(participant), study.settings, this_station()
+    study.require_current_stimuli()
+    with study.naming_the_file():
+        experiments.check_design(settings, study.catalog)
+    earlier, others = (None, []) if pilot else _history(study, participant, confirm)
+    pictures = load_pictures(study, earlier.trials[len(earlier.responses) :] if earlier else [])
+    with ExitStack() as stack:
+        journal = stack.enter_context(experiments.Journal.open(earlier.path)) if earlier else None
+        stage, screen = stack.enter_context(staged(study, pictures, station, windowed))
+        person = experiments.Person(stage, settings)
+        sitting = {"screen": screen, "versions": versions("psychopy-lib")}
+        if journal:
+            journal.append("resume", trial=len(journal.session.responses), **sitting)
+        elif person.consents():
+            wording = settings.model_dump(include={"texts", "tasks"})
+            own = sitting | {"not": others, "consented": bool(settings.texts.consent), "wording": wording}
+            journal = _start(study, participant, station, pilot, own, stack)
+        else:
+            return None
+        experiments.run_session(journal, person)
+        if journal.session.finished:
+            person.debrief(journal)
+    if not pilot:
+        responses.write_tidy(study, responses.gather(study))
+    return journal.session
+
+
+def load_pictures(study: Folder, planned: Sequence[experiments.Trial] = ()) -> Pictures:
+    """Every picture that may still be shown, checked against the manifest."""
+    wanted = [*filter(study.catalog.may_show, study.catalog.stimuli), *(s for trial in planned for s in trial.stimuli)]
+    return Pictures(study.stimuli, study.catalog, wanted, study.settings.pictures.background)
+
+
+@contextmanager
+def staged(
+    study: Folder, pictures: Pictures, station: Station, windowed: bool
+) -> Iterator[tuple[Stage, dict[str, Any]]]:
+    """An open window on which every screen of the design is known to fit, and what the journal records of it."""
+    settings = study.settings
+    with study.naming_the_file():
+        font = choose_font(settings, study.root)
+    with closing(Window(settings.pictures.background, windowed, station.screen)) as window:
+        with study.naming_the_file():
+            height = station.picture_height(settings.display, pictures.size[1], window.screen_size[0])
+            rehearse(settings, study.catalog, pictures, font, height, window.size)
+        screen = {"size": window.size, "scaling": window.scaling, "refresh_rate": window.refresh_rate}
+        screen |= {"windowed": windowed, "picture_pixels": height}
+        screen |= {"picture_degrees": station.degrees(height, window.screen_size[0])}
+        yield Stage(window, pictures, settings, font, height), screen
+
+
+def header(
+    settings: StudySettings,
+    design: dict[str, Any],
+    source: str,
+    participant: str,
+    slot: experiments.Slot,
+    plan: experiments.Plan,
+) -> dict[str, Any]:
+    return {
+        "participant": participant,
+        "session": secrets.token_hex(4),
+        "source": source,
+        "study": settings.name,
+        "group": plan.group,
+        "slot": asdict(slot),
+        "design_sha256": digest(design),
+        "design": design,
+        "versions": versions(),
+        "not": [],  # the sessions with a like id that were said to be somebody else's
+        "plan": [vars(trial) for trial in plan.trials],
+    }
+
+
+def next_slot(gathered: responses.Responses, station: int) -> experiments.Slot:
+    """This station's first slot that is not held. Someone who left or was excluded holds none."""
+    held = {
+        session.header["slot"]["number"]
+        for session in gathered.sessions
+        if session.header["slot"]["station"] == station
+        and ((session.finished and session.header["session"] not in gathered.excluded) or is_running(session.path))
+    }
+    return experiments.Slot(station, next(number for number in count() if number not in held))
+
+
+def _history(
+    study: Folder, participant: str, confirm: Callable[[str], bool]
+) -> tuple[experiments.Session | None, list[str]]:
+    """The session to resume, if there is one; and the sessions under a like id that are somebody else's."""
+    if Withdrawn.read(study.root).has(participant):
+        raise MienError(f"{participant} withdrew from this study. Use another id.")
+    alike = [s for s in responses.gather(study).sessions if likeness(s.participant) == likeness(participant)]
+    own = [session for session in alike if session.participant == participant]
+    if len(own) > 1 or (own and own[0].finished):
+        raise MienError(f"{own[0].path}: {participant} has already taken part, and nobody may twice. Use another id.")
+    if own:
+        study.require_one_design(own)
+        return own[0], []
+    for other in dict.fromkeys(session.participant for session in alike):
+        if not confirm(f"There is already a participant {other}. Is {participant} a different person?"):
+            raise MienError(
+                f"Nothing was run. To go on with {other}'s session, use that id; otherwise choose a new one."
+            )
+    return None, [session.header["session"] for session in alike]
+
+
+def _start(
+    study: Folder, participant: str, station: Station, pilot: bool, own: dict[str, Any], stack: ExitStack
+) -> experiments.Journal:
+    with study.alone():
+        slot = experiments.Slot(station.number, 0)
+        if pilot:
+            plan = pilot_plan(study.settings, study.catalog)
+        else:
+            gathered = responses.gather(Folder(study.root))
+            if participant in gathered.participants.values() or Folder(study.root).design() != study.design():
+                raise MienError(f"{study.root}: another command changed the study meanwhile. Run this one again.")
+            slot = next_slot(gathered, station.number)
+            plan = experiments.make_plan(study.settings, study.catalog, slot)
+        record = header(study.settings, study.design(), "pilot" if pilot else "person", participant, slot, plan) | own
+        path = (study.raw.with_name("pilot") if pilot else study.raw) / f"{participant}_{record['session']}.jsonl"
+        experiments.Journal.create(path, record)
+        return stack.enter_context(experiments.Journal.open(path))

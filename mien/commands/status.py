@@ -1,0 +1,85 @@
+"""mien status: who has finished, who stopped where, and how balanced the conditions are."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import experiments
+from experiments.catalog import CONTROLS
+from experiments.journal import is_running
+
+from .. import responses, sources
+from ..folder import Folder
+
+
+@dataclass(frozen=True)
+class Status:
+    sessions: list[dict[str, str]]  # participant, session, group, station, slot, started, state and notes
+    groups: dict[str, int]  # finished and not excluded
+    balance: list[str]
+
+
+def status(study: Folder) -> Status:
+    gathered = responses.gather(study)
+    counted = [s for s in gathered.sessions if s.finished and s.header["session"] not in gathered.excluded]
+    groups = {name: sum(session.header["group"] == name for session in counted) for name in study.settings.groups}
+    return Status([_row(session, gathered) for session in gathered.sessions], groups, _balance(gathered))
+
+
+def durations(study: Folder) -> dict[str, float]:
+    """About how many minutes each group's session takes. It needs no stimuli yet."""
+    catalog = study.catalog if study.has_stimuli else _foreseen(study)
+    slots = (experiments.Slot(0, number) for number in range(len(study.settings.groups)))
+    with study.naming_the_file():
+        plans = [experiments.make_plan(study.settings, catalog, slot) for slot in slots]
+    return {plan.group: plan.minutes(study.settings) for plan in plans}
+
+
+def _foreseen(study: Folder) -> experiments.Catalog:
+    """The catalog that mien stimuli would give, without its pictures."""
+    faces, completion = sources.list_faces(study), study.settings.completion
+    kinds = [{"recipe": "portrait"}] + [
+        {"recipe": "completion", "split": split, "method": method}
+        for split in completion.splits
+        for method in (*completion.methods, *CONTROLS)
+    ]
+    pictures = {f"{at}/{face.id}": kind | {"face": face.id} for at, kind in enumerate(kinds) for face in faces}
+    people = {face.id: {"person": face.person, "role": face.role, "attributes": face.attributes} for face in faces}
+    return experiments.Catalog(people, {name: about | {"sha256": name} for name, about in pictures.items()})
+
+
+def _row(session: experiments.Session, gathered: responses.Responses) -> dict[str, str]:
+    header, done, state = session.header, len(session.responses), "finished"
+    if not session.finished:
+        where = f"in {session.trials[done].task}, after {done} of {len(session.trials)} trials"
+        state = f"{'running' if is_running(session.path) else 'stopped'} {where}"
+    notes = [f"excluded: {reason}" for reason in gathered.excluded.get(header["session"], [])]
+    return {
+        "participant": session.participant,
+        "session": header["session"],
+        "group": header["group"],
+        "station": str(header["slot"]["station"]),
+        "slot": str(header["slot"]["number"]),
+        "started": header["time"][:16].replace("T", " "),
+        "state": state,
+        "notes": "; ".join(notes + gathered.flags(session)),
+    }
+
+
+def _balance(gathered: responses.Responses) -> list[str]:
+    lines = []
+    for task, rows in gathered.analysed("recognition").items():
+        seen = Counter((row["face"], row["old"]) for row in rows)
+        old, new = ([seen[face, was_old] for face, _ in seen] for was_old in (True, False))
+        lines.append(f"{task}: each face was old {_span(old)} times, and new {_span(new)} times.")
+    for task, rows in gathered.analysed("choice").items():
+        splits, orders = (Counter(row[key] for row in rows) for key in ("split", "alternatives"))
+        main = {order: n for order, n in orders.items() if not set(order.split()) & set(CONTROLS)}
+        counts = ", ".join(
+            f"{name.replace(' ', ' | ')} {n}" for name, n in [*sorted(splits.items()), *sorted(main.items())]
+        )
+        lines.append(f"{task}: trials by split and by order: {counts}.")
+    return lines
+
+
+def _span(counts: list[int]) -> str:
+    return f"{min(counts)}" if min(counts) == max(counts) else f"{min(counts)} to {max(counts)}"

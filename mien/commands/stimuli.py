@@ -1,0 +1,90 @@
+"""mien stimuli: make the pictures, and never change those that people have seen."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import experiments
+import stimuli
+from mien_io import MienError, replace_file, replacing_folder, some
+
+from .. import sources
+from ..folder import Folder
+from ..model import Model
+from ..versions import versions
+
+
+@dataclass(frozen=True)
+class Made:
+    pictures: int
+    outcome: str  # made, unchanged, kept (because people have seen them), restored or verified
+
+
+def make_stimuli(study: Folder) -> Made:
+    with study.alone():
+        if any(study.raw.glob("*.jsonl")):
+            return _keep(study)
+        faces = sources.list_faces(study)
+        inputs = study.settings.stimulus_settings(), sources.describe(faces), versions()
+        if _up_to_date(study, inputs):
+            with study.naming_the_file():
+                experiments.check_design(study.settings, study.catalog)
+            return Made(len(study.manifest.stimuli), "unchanged")
+        with replacing_folder(study.stimuli) as draft:
+            manifest = stimuli.Manifest(*inputs, _draw(Model(study, faces), draft))
+            with study.naming_the_file():
+                experiments.check_design(study.settings, study.catalog_of(manifest.faces, manifest.stimuli))
+            stimuli.write_manifest(manifest, draft)
+        return Made(len(manifest.stimuli), "made")
+
+
+def verify_stimuli(study: Folder) -> Made:
+    """Make the stimuli again elsewhere, and compare both those and the files with the manifest."""
+    study.require_current_stimuli()
+    if damaged := study.manifest.damaged(study.stimuli):
+        raise MienError(f"{study.stimuli}: missing or changed since they were made: {some(e.file for e in damaged)}.")
+    with tempfile.TemporaryDirectory() as elsewhere:
+        _require_the_same(study, study.manifest.stimuli, Path(elsewhere))
+    return Made(len(study.manifest.stimuli), "verified")
+
+
+def _up_to_date(study: Folder, inputs: tuple) -> bool:
+    try:
+        manifest = study.manifest
+    except MienError:
+        return False
+    return (manifest.settings, manifest.faces, manifest.versions) == inputs and not manifest.damaged(study.stimuli)
+
+
+def _keep(study: Folder) -> Made:
+    """Stimuli that have been seen stay as they are. Lost files come back only if they come out exactly the same."""
+    if not study.has_stimuli:
+        raise MienError(
+            f"{study.stimuli / 'manifest.json'}: missing, and people have seen these stimuli. Restore the folder from "
+            "a copy. Or make them in a copy of the study that has no data/, and bring them here: mien checks them."
+        )
+    study.require_current_stimuli()
+    lost = [entry for entry in study.manifest.damaged(study.stimuli) if study.catalog.may_show(entry.id)]
+    if not lost:
+        return Made(len(study.manifest.stimuli), "kept")
+    with tempfile.TemporaryDirectory() as elsewhere:
+        _require_the_same(study, lost, Path(elsewhere))
+        for entry in lost:
+            replace_file(study.stimuli / entry.file, (Path(elsewhere) / entry.file).read_bytes())
+    return Made(len(lost), "restored")
+
+
+def _require_the_same(study: Folder, entries: list[stimuli.Entry], elsewhere: Path) -> None:
+    again = {entry.id: entry.sha256 for entry in _draw(Model(study, sources.list_faces(study)), elsewhere)}
+    if different := [entry.file for entry in entries if again.get(entry.id) != entry.sha256]:
+        then = study.manifest.versions
+        updated = [f"{name} was {then.get(name)}" for name, now in versions().items() if then.get(name) != now]
+        raise MienError(
+            f"{study.stimuli}: {some(different, 3)} come out differently now. The faces or the software have changed"
+            f"{' (' + ', '.join(updated) + ')' if updated else ''}, or this is another kind of computer. "
+            "Nothing was overwritten."
+        )
+
+
+def _draw(model: Model, folder: Path) -> list[stimuli.Entry]:
+    return stimuli.save_stimuli([*stimuli.portraits(model.faces), *model.completed()], folder)

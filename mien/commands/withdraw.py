@@ -1,0 +1,59 @@
+"""mien withdraw: remove a participant's data for good."""
+
+import shutil
+from pathlib import Path
+
+from experiments.journal import holding, lock_file
+from mien_io import MienError, did_you_mean, replacing_folder, some
+
+from .. import responses
+from ..folder import Folder
+from ..participants import Withdrawn
+
+
+def withdraw(study: Folder, name: str) -> list[Path]:
+    """Remove the participant, or the one session, that has this id. Gives the files removed."""
+    with study.alone():
+        # By file name, so that a damaged journal can be withdrawn too.
+        owners = {key: participant for _, participant, key in _journals(study)}
+        run = [key for path, participant, key in _journals(study) if participant == name and path.parent == study.raw]
+        sessions = [key for key, participant in owners.items() if name in (key, participant)]
+        if not sessions:
+            raise MienError(
+                f"{study.raw}: nobody has the id {name!r}. {did_you_mean(name, owners.values())} "
+                "If they took part on another PC, merge first."
+            )
+        if len(run) > 1:
+            raise MienError(
+                f"{name} is the id of the sessions {some(run)}. Withdraw each that is theirs by its own id."
+            )
+        participant = owners[sessions[0]]
+        namesake = any(other == participant and key not in sessions for key, other in owners.items())
+        return erase(study, Withdrawn.read(study.root) | Withdrawn.of(sessions, None if namesake else participant))
+
+
+def erase(study: Folder, withdrawn: Withdrawn) -> list[Path]:
+    """Record the withdrawals, then remove those journals and everything that was derived from them."""
+    paths = [path for path, _, key in _journals(study) if key in withdrawn.sessions]
+    for path in paths:
+        with holding(path):  # refuses a session that is still running
+            pass
+    withdrawn.write(study.root)
+    for table in (study.root / "data").glob("task-*_data.csv"):
+        table.unlink()
+    if (study.root / "results").exists():
+        with replacing_folder(study.root / "results"):
+            pass
+    for leftover in study.root.glob(".results.*"):  # of an analysis that was killed
+        shutil.rmtree(leftover)
+    for path in paths:
+        for copy in [path, lock_file(path), *path.parent.glob(f".{path.name}.*")]:
+            copy.unlink(missing_ok=True)
+    responses.write_tidy(study, responses.gather(study))
+    return paths
+
+
+def _journals(study: Folder) -> list[tuple[Path, str, str]]:
+    """Each journal, pilots included, with its participant's and its session's id."""
+    paths = sorted(path for path in (study.root / "data").glob("*/*_*.jsonl") if not path.name.startswith("."))
+    return [(path, *path.stem.rsplit("_", 1)) for path in paths]  # type: ignore[misc]

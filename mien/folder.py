@@ -1,0 +1,100 @@
+"""A study folder as it is now: where things are, and what its settings, manifest and journals say."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+import experiments
+import stimuli
+from mien_io import MienError, differences, read_settings
+
+from .settings import StudySettings
+
+LONGEST_WAIT = 5  # seconds
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root, self.file = root, root / "study.toml"
+        self.stimuli, self.raw, self.simulated = root / "stimuli", root / "data" / "raw", root / "simulated"
+        if not self.file.is_file():
+            raise MienError(f"{self.file}: missing, so this is not a study. Make one with mien init.")
+        self.settings = read_settings(self.file, StudySettings)
+
+    @property
+    def has_stimuli(self) -> bool:
+        return (self.stimuli / "manifest.json").exists()
+
+    @cached_property
+    def manifest(self) -> stimuli.Manifest:
+        return stimuli.read_manifest(self.stimuli)
+
+    @cached_property
+    def catalog(self) -> experiments.Catalog:
+        return self.catalog_of(self.manifest.faces, self.manifest.stimuli)
+
+    def catalog_of(self, faces: dict[str, dict[str, Any]], entries: list[stimuli.Entry]) -> experiments.Catalog:
+        named = {name.casefold() for name in self.settings.faces.exclude}
+        gone = {
+            about["person"] for face, about in faces.items() if face.casefold() in named and about["role"] == "target"
+        }
+        excluded = [face for face, about in faces.items() if face.casefold() in named or about["person"] in gone]
+        about = {
+            entry.id: {**entry.about, "file": entry.file, "sha256": entry.sha256}
+            | {"width": str(entry.width), "height": str(entry.height)}
+            for entry in entries
+        }
+        return experiments.Catalog(faces, about, frozenset(excluded))
+
+    def sessions(self, simulated: bool = False) -> list[experiments.Session]:
+        return experiments.read_sessions(self.simulated / "data" / "raw" if simulated else self.raw)
+
+    def design(self) -> dict[str, Any]:
+        """All that sessions must share to be pooled."""
+        return self.settings.trial_settings() | {"stimuli": self.manifest.sha256}
+
+    def require_current_stimuli(self) -> None:
+        if changes := differences(self.manifest.settings, self.settings.stimulus_settings()):
+            seen = any(self.raw.glob("*.jsonl"))
+            fix = "People have seen them, so set it back, or make a new study." if seen else "Run mien stimuli again."
+            raise MienError(f"{self.file}: since the stimuli were made, {'; '.join(changes)}. {fix}")
+
+    def require_one_design(self, sessions: list[experiments.Session]) -> None:
+        design = self.design() if sessions else {}
+        for session in sessions:
+            if changes := differences(session.header["design"], design):
+                changes = [
+                    "the stimuli were changed" if change.startswith("stimuli ") else change for change in changes
+                ]
+                simulated = session.header["source"] == "simulated"
+                raise MienError(
+                    f"{session.path}: run under another design. Since then, {'; '.join(changes)}. "
+                    + (
+                        "Run mien simulate again."
+                        if simulated
+                        else "Sessions of two designs are never pooled: set study.toml back, make a new study for "
+                        f'the new design, or add "{session.header["session"]}" to exclusions.participants.'
+                    )
+                )
+
+    @contextmanager
+    def naming_the_file(self) -> Iterator[None]:
+        """For errors that name only a setting."""
+        try:
+            yield
+        except MienError as error:
+            raise MienError(f"{self.file}: {error}") from None
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep other commands from adding or removing sessions and stimuli meanwhile."""
+        try:
+            lock = FileLock(self.root / ".lock").acquire(timeout=LONGEST_WAIT)
+        except Timeout:
+            raise MienError(f"{self.root}: another mien command is changing this study. Wait for it to end.") from None
+        with lock:
+            yield

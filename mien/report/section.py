@@ -1,0 +1,37 @@
+"""What a section of the report is made from, and what it gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mien_io import stream
+
+from ..model import Model
+from ..responses import Responses
+from ..settings import StudySettings
+
+
+@dataclass(frozen=True)
+class Inputs:
+    settings: StudySettings
+    model: Model
+    responses: Responses
+
+    def analysed(self, kind: str) -> dict[str, pd.DataFrame]:
+        """The responses that count, for each task of a kind."""
+        return {task: pd.DataFrame(rows) for task, rows in self.responses.analysed(kind).items()}
+
+    def rng(self, *purpose: str) -> np.random.Generator:
+        return stream(self.settings.seed, "analysis", *purpose)
+
+
+@dataclass(frozen=True)
+class Section:
+    """Its page is templates/sections/NAME.html.j2."""
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # by file name, without .csv
+    figures: dict[str, bytes] = field(default_factory=dict)  # by file name, with .svg or .png
+    facts: dict[str, Any] = field(default_factory=dict)  # whatever else its page needs
+    from_responses: bool = True

@@ -1,0 +1,23 @@
+"""The faces and their codings."""
+
+import pandas as pd
+
+import stimuli
+from facemodel.settings import CODINGS
+
+from ..section import Inputs, Section
+
+TITLE = "The faces"
+
+
+def build(inputs: Inputs) -> Section:
+    codes = {coding: inputs.model.space.code(coding, inputs.settings.components) for coding in CODINGS}
+    long = pd.concat(
+        {coding: values.stack() for coding, values in codes.items()}, names=["coding", "face", "component"]
+    )
+    return Section(
+        {"codes": long.rename("value").reset_index()},
+        {"average.png": stimuli.encode_png(stimuli.average(inputs.model.faces))},
+        {"components": {coding: values.shape[1] for coding, values in codes.items()}},
+        from_responses=False,
+    )

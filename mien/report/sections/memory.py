@@ -1,0 +1,31 @@
+"""Rated traits and recognition scores, and their regression on each coding."""
+
+import pandas as pd
+
+import analysis
+from analysis.inference import require
+
+from ..section import Inputs, Section
+
+TITLE = "Distinctiveness and memory"
+MOST_SCATTERPLOTS = 3
+
+
+def build(inputs: Inputs) -> Section:
+    rated, tested = inputs.analysed("rating"), inputs.analysed("recognition")
+    ratings = [rows.assign(measure=task) for task, rows in rated.items()]
+    ratings += [rows.assign(measure=rows.old.map({True: "hit", False: "false_positive"})) for rows in tested.values()]
+    require(len(ratings), 1, "finished rating or recognition task")
+    scores = analysis.face_scores(pd.concat(ratings, ignore_index=True))
+    pairs = analysis.score_correlations(scores)
+    regression = analysis.regression_table(
+        inputs.model.space, scores, inputs.settings.analysis, inputs.rng("regression")
+    )
+    figures = {}
+    if pairs.r.notna().any():
+        figures["memory.svg"] = analysis.figures.memory(scores, pairs.dropna().head(MOST_SCATTERPLOTS))
+    if regression.r.notna().any():
+        figures["regression.svg"] = analysis.figures.regression(regression.dropna(subset="r"))
+    same_pictures = [task for task in tested if not getattr(inputs.settings.tasks.get(task), "probes", True)]
+    tables = {"memory": scores, "memory_correlations": pairs, "regression": regression}
+    return Section(tables, figures, {"same_pictures": bool(same_pictures)})

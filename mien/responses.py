@@ -1,0 +1,116 @@
+"""All of a study's responses as tidy rows, and whose are left out of the analysis."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import analysis
+import experiments
+from mien_io import MienError, did_you_mean
+
+from .folder import Folder
+from .participants import Withdrawn, likeness
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Responses:
+    sessions: list[experiments.Session]
+    tables: dict[str, list[Row]]  # by task: everything, whether it is analysed or not
+    kinds: dict[str, str]  # each task's type
+    participants: dict[str, str]  # by session id
+    excluded: dict[str, list[str]]  # by session id: why
+    ignored_faces: frozenset[str]
+    known: frozenset[tuple[str, str]]  # a session, and a face whose ratings and choices in it are left out
+
+    def analysed(self, kind: str) -> dict[str, list[Row]]:
+        """The rows that count, for each task of a kind. The session stands for the participant: ids may clash."""
+        tables = {
+            task: [
+                row | {"participant": row["session"]}
+                for row in rows
+                if row["task_finished"]
+                and row["session"] not in self.excluded
+                and row.get("face", "") not in (None, *self.ignored_faces)
+                and (kind == "sorting" or (row["session"], row.get("face")) not in self.known)
+            ]
+            for task, rows in self.tables.items()
+            if self.kinds[task] == kind
+        }
+        return {task: rows for task, rows in tables.items() if rows}
+
+    def flags(self, session: experiments.Session) -> list[str]:
+        """What a reader should know about a session, though it excludes nobody."""
+        gaps = (row for task, rows in self.tables.items() if self.kinds[task] == "gap" for row in rows)
+        long = [row["minutes"] for row in gaps if row["session"] == session.header["session"] and row["overran"]]
+        resumed = [f"interrupted before trial {event['trial']}" for event in session.of_kind("resume")]
+        return resumed + [f"the gap ran over, to {minutes:.0f} minutes" for minutes in long]
+
+
+def gather(study: Folder, simulated: bool = False) -> Responses:
+    rules, withdrawn = study.settings.exclusions, Withdrawn.read(study.root)
+    sessions = _each_once([s for s in study.sessions(simulated) if s.header["session"] not in withdrawn.sessions])
+    participants = {session.header["session"]: session.participant for session in sessions}
+    excluded: dict[str, list[str]] = defaultdict(list)
+    for session_id, participant in participants.items():
+        if not simulated and {session_id, participant} & set(rules.participants):
+            excluded[session_id].append("listed under exclusions.participants")
+    standing = [session for session in sessions if session.header["session"] not in excluded]
+    study.require_one_design(standing)
+    legible = [session for session in sessions if session.header["design"]["stimuli"] == study.manifest.sha256]
+    tables = experiments.tidy_rows(legible, study.catalog) if legible else {}
+    kinds = {name: task["type"] for session in legible for name, task in session.header["design"]["tasks"].items()}
+    for reasons in (_shared_ids(standing, rules.namesakes), analysis.broken_rules(tables, rules)):
+        for session_id, found in reasons.items():
+            excluded[session_id] += found
+    known = [(row["session"], row["face"]) for rows in tables.values() for row in rows if row.get("known")]
+    ignored = study.catalog.excluded if study.has_stimuli else frozenset()
+    return Responses(
+        sessions, tables, kinds, participants, dict(excluded), ignored, frozenset(known if rules.known_faces else [])
+    )
+
+
+def require_known_exclusions(study: Folder, responses: Responses) -> None:
+    """A mistyped id would leave in someone who was meant to be left out."""
+    ids, withdrawn = {*responses.participants, *responses.participants.values()}, Withdrawn.read(study.root)
+    for name in study.settings.exclusions.participants:
+        if name not in ids | withdrawn.sessions and not withdrawn.has(name):
+            raise MienError(
+                f"{study.file}: exclusions.participants: nobody has the id {name!r}. {did_you_mean(name, ids)}"
+            )
+
+
+def write_tidy(study: Folder, responses: Responses, simulated: bool = False) -> list[Path]:
+    who = "Simulated participants' responses" if simulated else "Responses"
+    description = f"{who} in the face-perception study {study.settings.name}, with a table for each task."
+    return experiments.write_dataset(
+        study.simulated if simulated else study.root, study.settings.name, description, responses.tables
+    )
+
+
+def _each_once(sessions: list[experiments.Session]) -> list[experiments.Session]:
+    seen: dict[str, experiments.Session] = {}
+    for session in sessions:
+        if (first := seen.setdefault(session.header["session"], session)) is not session:
+            raise MienError(f"{first.path} and {session.path} are copies of one session. Remove the shorter one.")
+    return sessions
+
+
+def _shared_ids(sessions: list[experiments.Session], namesakes: list[str]) -> dict[str, list[str]]:
+    """Sessions that may be one person's, unless whoever ran the later one said that it was somebody else."""
+    alike = defaultdict(list)
+    for session in sessions:
+        alike[likeness(session.participant)].append(session.header)
+    return {
+        one["session"]: [
+            f"session {other['session']} has the id {other['participant']} too. If these are two people, add the id to "
+            "exclusions.namesakes; if one, add the later session to exclusions.participants"
+        ]
+        for key, headers in alike.items()
+        if key not in map(likeness, namesakes)
+        for one in headers
+        for other in headers
+        if one is not other and other["session"] not in one["not"] and one["session"] not in other["not"]
+    }

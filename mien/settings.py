@@ -1,0 +1,35 @@
+"""study.toml as a whole. Each package owns the tables that concern it."""
+
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from analysis.settings import AnalysisSettings, Exclusions
+from experiments.settings import Design, Simulation
+from facemodel.settings import CompletionSettings, Components, FaceSettings, Frame
+
+FORMAT = 1
+
+
+class StudySettings(Design):
+    format: int
+    name: str
+    faces: FaceSettings
+    pictures: Frame = Field(default_factory=Frame)
+    components: Components = Field(default_factory=Components)
+    completion: CompletionSettings = Field(default_factory=CompletionSettings)
+    exclusions: Exclusions = Field(default_factory=Exclusions)
+    analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
+    simulation: Simulation = Field(default_factory=Simulation)
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, number: int) -> int:
+        if number != FORMAT:
+            raise ValueError(f"This mien reads format {FORMAT}, not {number}. If a newer one wrote the file, upgrade.")
+        return number
+
+    def stimulus_settings(self) -> dict[str, Any]:
+        """The settings that the stimuli depend on."""
+        completes = any(task.type == "choice" for task in self.used_tasks.values())
+        return self.model_dump(include={"seed", "pictures", "completion"} if completes else {"pictures"})

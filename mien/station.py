@@ -1,0 +1,57 @@
+"""This PC: its station number and its screen. The profile is kept outside any study, since studies get copied."""
+
+import math
+import platform
+import secrets
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, ValidationError
+
+from experiments.settings import Display
+from mien_io import MienError, Settings, read_settings, replace_file
+from mien_io.settings import toml_value
+
+LAST_NUMBER = 999_999
+
+
+class Station(Settings):
+    number: int = Field(ge=1, le=LAST_NUMBER)  # 0 is the simulated participants'
+    host: str
+    width_cm: float | None = Field(None, gt=5, lt=1000)
+    distance_cm: float | None = Field(None, gt=5, lt=2000)
+    screen: int = Field(0, ge=0)
+
+    def picture_height(self, display: Display, own: int, screen_width: int) -> int:
+        """In pixels, on a screen that is `screen_width` pixels wide."""
+        if not display.degrees:
+            return display.pixels or own
+        if not (self.width_cm and self.distance_cm):
+            raise MienError(
+                "display.degrees needs this PC's screen width and viewing distance. Measure them, then run: "
+                "mien station --width-cm 53 --distance-cm 60"
+            )
+        return round(2 * self.distance_cm * math.tan(math.radians(display.degrees / 2)) * screen_width / self.width_cm)
+
+    def degrees(self, pixels: int, screen_width: int) -> float | None:
+        if not (self.width_cm and self.distance_cm):
+            return None
+        return round(2 * math.degrees(math.atan(pixels * self.width_cm / screen_width / 2 / self.distance_cm)), 2)
+
+
+def profile_path() -> Path:
+    return platformdirs.user_config_path("mien", appauthor=False) / "station.toml"
+
+
+def this_station(**changes: float | None) -> Station:
+    """This PC's profile, with any changes saved. A PC that has none, or a copy of another's, draws a new number."""
+    path, host = profile_path(), platform.node()
+    saved = read_settings(path, Station).model_dump(exclude_none=True) if path.exists() else {}
+    fresh = {} if saved.get("host") == host else {"number": 1 + secrets.randbelow(LAST_NUMBER), "host": host}
+    try:
+        station = Station.model_validate(saved | fresh | {key: new for key, new in changes.items() if new is not None})
+    except ValidationError as invalid:
+        raise MienError("\n".join(f"{error['loc'][0]}: {error['msg']}." for error in invalid.errors())) from None
+    if (values := station.model_dump(exclude_none=True)) != saved:
+        replace_file(path, "".join(f"{key} = {toml_value(value)}\n" for key, value in values.items()).encode())
+    return station

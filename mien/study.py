@@ -1,0 +1,132 @@
+"""All that the commands do, from Python."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mien_io import MienError, did_you_mean
+
+from .folder import Folder
+from .settings import StudySettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from experiments import Session
+    from facemodel import FaceSet
+
+    from .commands.check import Finding
+    from .commands.status import Status
+    from .commands.stimuli import Made
+
+
+class Study:
+    """A study folder. Each method reads the folder afresh, and loads only the libraries that it needs."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Folder(Path(path)).root
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.path)!r})"
+
+    @classmethod
+    def init(cls, path: str | Path, faces: str | Path, preset: str = "all", seed: int | None = None) -> "Study":
+        """Make a study from a folder of faces or a named set. The seed is drawn at random unless it is given."""
+        from .commands.init import init
+
+        init(Path(path), str(faces.resolve() if isinstance(faces, Path) else faces), preset, seed)
+        return cls(path)
+
+    @classmethod
+    def demo(cls, path: str | Path = "demo", faces: str | Path = "london") -> "Study":
+        """Make a study, its stimuli, 40 simulated participants a group and their report. It can be run again."""
+        study = cls(path) if (Path(path) / "study.toml").exists() else cls.init(path, faces, seed=1)
+        source = study.settings.faces.source
+        if source != faces and (study.path / source).resolve() != Path(faces).resolve():
+            raise MienError(f"{path}: already holds a study of the faces {source}. Name another folder.")
+        study.stimuli()
+        study.simulate()
+        study.analyze(simulated=True)
+        return study
+
+    @property
+    def settings(self) -> StudySettings:
+        return self._folder.settings
+
+    def faces(self) -> "FaceSet":
+        """The faces, aligned and in correspondence."""
+        from . import sources
+
+        return sources.read_faces(self._folder, sources.list_faces(self._folder))
+
+    def codes(self, coding: str = "combined") -> "pd.DataFrame":
+        """Each face's component values under a coding."""
+        import stimuli
+        from facemodel.settings import CODINGS
+
+        if coding not in CODINGS:
+            raise MienError(f"There is no coding {coding!r}. {did_you_mean(coding, CODINGS)}")
+        return stimuli.face_space(self.faces()).code(coding, self.settings.components)
+
+    def durations(self) -> dict[str, float]:
+        """About how many minutes each group's session takes."""
+        from .commands.status import durations
+
+        return durations(self._folder)
+
+    def stimuli(self, verify: bool = False) -> "Made":
+        """Make the stimuli, or with `verify` make them again elsewhere and compare."""
+        from .commands.stimuli import make_stimuli, verify_stimuli
+
+        return (verify_stimuli if verify else make_stimuli)(self._folder)
+
+    def check(self, windowed: bool = False) -> "list[Finding]":
+        """Look for anything that could spoil a session on this PC."""
+        from .commands.check import check
+
+        return check(self._folder, windowed)
+
+    def run(
+        self,
+        participant: str,
+        pilot: bool = False,
+        windowed: bool = False,
+        confirm: Callable[[str], bool] = lambda question: False,
+    ) -> "Session | None":
+        """Run or resume a session; None if the person declines. `confirm` is asked about an id like an earlier one."""
+        from .commands.run import run
+
+        return run(self._folder, participant, pilot, windowed, confirm)
+
+    def status(self) -> "Status":
+        from .commands.status import status
+
+        return status(self._folder)
+
+    def merge(self, *others: str | Path) -> list[str]:
+        """Bring in the sessions from other copies of the study, and say what happened."""
+        from .commands.merge import merge
+
+        return merge(self._folder, [Path(other) for other in others])
+
+    def withdraw(self, participant: str) -> list[Path]:
+        """Remove a participant's data for good, and give the files removed."""
+        from .commands.withdraw import withdraw
+
+        return withdraw(self._folder, participant)
+
+    def simulate(self, participants: int = 40) -> int:
+        """Replace the simulated sessions with this many for each group, and give their number."""
+        from .commands.simulate import simulate
+
+        return simulate(self._folder, participants)
+
+    def analyze(self, simulated: bool = False) -> Path:
+        """Write results/, and give the report's path."""
+        from .commands.analyze import analyze
+
+        return analyze(self._folder, simulated)
+
+    @property
+    def _folder(self) -> Folder:
+        return Folder(self.path)
