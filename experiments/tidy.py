@@ -64,7 +64,8 @@ def tidy_rows(sessions: Iterable[Session], catalog: Catalog) -> dict[str, list[R
 
 def write_dataset(root: Path, name: str, description: str, tables: Mapping[str, list[Row]]) -> list[Path]:
     """Write data/task-NAME_data.csv for each task, and the dataset_description.json that lists their columns."""
-    paths, used = [], {}
+    paths = []
+    used: dict[str, None] = {}
     for task, rows in tables.items():
         columns = dict.fromkeys(column for row in rows for column in row)
         paths.append(root / "data" / f"task-{task}_data.csv")

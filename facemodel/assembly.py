@@ -20,7 +20,7 @@ class Assembler:
         self._textures, self._texture_seam = faces.textures, None
         if self._split.hidden_texels is not None:
             self._texture_seam = Seam(faces.template.texel_graph(), self._split.hidden_texels, **TEXTURE_SEAM)
-            self._parts = faces.textures[np.ix_(self._split.rows, self._texture_seam.nodes)].astype(np.float32)
+            self._parts = faces.textures[np.ix_(self._split.rows, self._texture_seam.nodes)] / self._split.tones
 
     def face(self, index: int, method: str) -> tuple[np.ndarray, np.ndarray]:
         """The shape and texture of the split's face `index` as `method` completes it."""
@@ -30,7 +30,8 @@ class Assembler:
         shape[nodes] = self._shape_seam.join(shape[nodes], _weighted_sum(weights, shapes)[nodes])
         if self._texture_seam:
             # Joined as square roots: plain values turn eyes black on dark skin, and logarithms burn out highlights.
-            nodes, predicted = self._texture_seam.nodes, np.clip(_weighted_sum(weights, self._parts), 0, 255)
+            nodes = self._texture_seam.nodes
+            predicted = np.clip(_weighted_sum(weights, self._parts) * self._split.tones[index], 0, 255)
             texture[nodes] = self._texture_seam.join(np.sqrt(texture[nodes]), np.sqrt(predicted)).clip(0) ** 2
         return shape, texture
 

@@ -34,6 +34,9 @@ class Split:
     name: str
     rows: np.ndarray  # of the targets in the face set
     shapes: np.ndarray  # aligned by their visible points alone
+    # (faces, 1, channels): each visible part's mean colour, which its texture is divided by. Left in, skin tone
+    # swamps the first canonical pair, and its weights then paint a pale ghost of a beard on dark faces.
+    tones: np.ndarray
     hidden_points: np.ndarray
     hidden_texels: np.ndarray | None  # None where only the shape is hidden
     visible: Part
@@ -49,13 +52,15 @@ def cut(faces: FaceSet, name: str, texture: bool) -> Split:
     shapes = faces.template.align(faces.shapes[rows], visible_points)
     visible = {"shape": gram(shapes[:, visible_points])}
     hidden = {"shape": gram(shapes[:, hidden_points & inner])}
-    hidden_texels = None
+    hidden_texels, tones = None, np.ones((len(rows), 1, 1), np.float32)
     if texture:
         hidden_texels = faces.template.texels_touching(hidden_points)
         visible_texels = faces.template.texels_touching(visible_points) & ~hidden_texels
-        visible["texture"] = gram(faces.textures[np.ix_(rows, visible_texels)])
-        hidden["texture"] = gram(faces.textures[np.ix_(rows, hidden_texels)])
-    return Split(name, rows, shapes, hidden_points, hidden_texels, Part(visible), Part(hidden))
+        seen = faces.textures[np.ix_(rows, visible_texels)]
+        tones = np.maximum(seen.mean(axis=1, dtype=float, keepdims=True), 1).astype(np.float32)
+        visible["texture"] = gram(seen / tones)
+        hidden["texture"] = gram(faces.textures[np.ix_(rows, hidden_texels)] / tones)
+    return Split(name, rows, shapes, tones, hidden_points, hidden_texels, Part(visible), Part(hidden))
 
 
 def default_components(faces: int) -> int:

@@ -52,13 +52,15 @@ def contact_sheet(images: Sequence[np.ndarray], labels: Sequence[str] = (), colu
     """Pictures of one size in a grid, each above its label."""
     height, width, channels = np.atleast_3d(images[0]).shape
     columns = columns or math.ceil(math.sqrt(1.5 * len(images)))
-    row_height = height + (18 if labels else 0)
+    line = round(width / 9)
+    row_height = height + (line if labels else 0)
     sheet = np.full((math.ceil(len(images) / columns) * row_height, columns * width, channels), 255, np.uint8)
     for index, image in enumerate(images):
         top, left = index // columns * row_height, index % columns * width
         sheet[top : top + height, left : left + width] = np.atleast_3d(image)
         if labels:
-            cv2.putText(sheet, labels[index][:20], (left + 4, top + height + 13), 0, 0.42, (0, 0, 0), 1, cv2.LINE_AA)
+            corner = left + line // 4, top + height + line * 3 // 4
+            cv2.putText(sheet, labels[index][:20], corner, 0, line / 43, (0, 0, 0), 1, cv2.LINE_AA)
     return sheet
 
 

@@ -97,7 +97,8 @@ class Stage:
 
         At the time `until` the answer is None.
         """
-        typed, extra = "", {}
+        typed = ""
+        extra: Response = {}
         field = self._field(entry, typed)
         without = [(self._window.upload(canvas.image), (0, 0))] if exposure and pictures else []
         for stimulus, box in pictures:

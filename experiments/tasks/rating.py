@@ -25,7 +25,7 @@ def plan(task: Rating, deal: Deal) -> list[Trial]:
 def with_catches(task: Scale, trials: list[Trial], deal: Deal) -> list[Trial]:
     """The trials in a random order, among them those that show no face and name the answer to give."""
     rng = deal.rng()
-    answers = rng.integers(*task.scale, size=task.catch, endpoint=True).tolist()
+    answers = rng.integers(task.scale[0], task.scale[1], size=task.catch, endpoint=True).tolist()
     return shuffled(trials + [Trial(deal.task, [], {"catch": answer}) for answer in answers], rng)
 
 

@@ -28,11 +28,11 @@ def plan(task: Recognition, deal: Deal) -> list[Trial]:
 
 
 def observe(task: Recognition, trials: list[Trial], observer: Observer) -> list[Response]:
-    """A face is familiar if it is near a noisy memory of a studied face, and the more so when far from average."""
+    """A face is familiar if it is near a studied face, and the more so if that one is far from the average."""
 
     def familiarity(seen: np.ndarray, shown: list[Trial]) -> np.ndarray:
-        memories = observer.noisy(seen)[[trial.condition["old"] for trial in shown]]
-        return np.linalg.norm(seen, axis=1) / 2 - distances(seen, memories).min(axis=1)
+        studied = seen[[trial.condition["old"] for trial in shown]]
+        return np.max(np.linalg.norm(studied, axis=1) / 2 - distances(seen, studied), axis=1)
 
     return rating.answers(task, trials, observer, familiarity)
 

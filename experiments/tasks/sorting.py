@@ -73,7 +73,7 @@ def _draw(board: Board, trial: Trial, stage: Stage, can_undo: bool) -> tuple[Can
 
 def _next_action(canvas: Canvas, layout: Layout, board: Board, trial: Trial, stage: Stage) -> tuple[dict, Event]:
     """Follow the pointer until a face is dropped somewhere new or a button is pressed."""
-    held, grabbed_at = None, (0, 0)
+    held, grabbed_at = None, (0.0, 0.0)
     for event in stage.events():
         if isinstance(event, Key):
             if event.name in ("backspace", "ctrl+z") and any(value == "undo" for value, _ in canvas.targets):

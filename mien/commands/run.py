@@ -39,7 +39,7 @@ def run(
         journal = stack.enter_context(experiments.Journal.open(earlier.path)) if earlier else None
         stage, screen = stack.enter_context(staged(study, pictures, station, windowed))
         person = experiments.Person(stage, settings)
-        sitting = {"screen": screen, "versions": versions("psychopy-lib")}
+        sitting: dict[str, Any] = {"screen": screen, "versions": versions("psychopy-lib")}
         if journal:
             journal.append("resume", trial=len(journal.session.responses), **sitting)
         elif person.consents():

@@ -62,7 +62,7 @@ def _save(section: Section, folder: Path, simulated: bool) -> None:
 
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("mien"), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+        loader=jinja2.PackageLoader("mien"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {
         "number": _number,
@@ -89,7 +89,7 @@ def _p(value: float, sign: bool = False) -> str:
     """A p-value as journals print it; with `sign`, ready to follow the letter p."""
     if _is_missing(value):
         return "–"
-    return "< .001" if value < 0.001 else ("= " if sign else "") + f"{value:.3f}".lstrip("0")
+    return "<\u00a0.001" if value < 0.001 else ("=\u00a0" if sign else "") + f"{value:.3f}".lstrip("0")
 
 
 def _percent(value: float) -> str:
