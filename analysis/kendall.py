@@ -92,7 +92,7 @@ def _count_pairs(
                 row, farther, met, total = labels[shuffle, face], np.uint64(0), np.uint64(0), 0
                 for step in range(count - 1):
                     index = unlabel[shuffle, far_to_near[row, step]]
-                    total += _bits(farther & below[index]) - _bits(farther & above[index])
+                    total += _bits(farther & below[index]) - _bits(farther & above[index])  # type: ignore[call-arg]
                     met |= bit[index]
                     farther = met if rises[row, step] else farther
                 balance[shuffle, face] += total

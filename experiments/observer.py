@@ -25,7 +25,7 @@ class Observer:
         felt = self.noisy(signal)
         standard = (felt - felt.mean()) / (felt.std() or 1)
         share = self.rng.normal(0.5, 0.08) + self.rng.uniform(0.15, 0.3) * standard
-        return np.clip(np.round(scale[0] + share * (scale[1] - scale[0])), *scale).astype(int).tolist()
+        return np.clip(np.round(scale[0] + share * (scale[1] - scale[0])), scale[0], scale[1]).astype(int).tolist()
 
 
 def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -41,7 +41,8 @@ class FaceSpace:
 def _scores(
     products: Mapping[str, np.ndarray], coding: str, components: Components, training: np.ndarray
 ) -> dict[str, np.ndarray]:
-    counts, columns = components.counts(coding), {}
+    counts = components.counts(coding)
+    columns: dict[str, np.ndarray] = {}
     for view, count in counts.items():
         dropped = set(components.drop_shape if view == "shape" else ())
         fit = fit_gram(products[view], training, count + len(dropped))

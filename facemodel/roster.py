@@ -65,7 +65,9 @@ def _pairing_problems(paths: list[Path]) -> list[str]:
     landmarks = [path for path in paths if _is_landmarks(path)]
     images = [path for path in paths if not _is_landmarks(path)]
     if len(images) > 1 or len(landmarks) > 1:
-        return [f"{some(max(images, landmarks, key=len))}: these share one name, which is a face's id. Rename one."]
+        return [
+            f"{some(images if len(images) > 1 else landmarks)}: these share one name, which is a face's id. Rename one."
+        ]
     if not images:
         return [f"{landmarks[0]}: its photograph is missing. Restore it, or list the face under faces.exclude."]
     if not landmarks:

@@ -1,6 +1,7 @@
 """This PC: its station number and its screen. The profile is kept outside any study, since studies get copied."""
 
 import math
+import os
 import platform
 import secrets
 from pathlib import Path
@@ -40,7 +41,8 @@ class Station(Settings):
 
 
 def profile_path() -> Path:
-    return platformdirs.user_config_path("mien", appauthor=False) / "station.toml"
+    usual = platformdirs.user_config_path("mien", appauthor=False) / "station.toml"
+    return Path(os.environ.get("MIEN_STATION") or usual)
 
 
 def this_station(**changes: float | None) -> Station:

@@ -23,6 +23,7 @@ from ..loop import Quit
 
 WINDOWED_SIZE = (1366, 768)
 DOUBLE_CLICK = 0.5  # seconds
+QUICKEST_REPRESS = 0.02  # seconds: no finger comes back sooner
 NAMED_KEYS = {"LEFT": "left", "RIGHT": "right", "BACKSPACE": "backspace", "ENTER": "enter", "NUM_ENTER": "enter"}
 
 
@@ -160,13 +161,16 @@ class _Input:
         self.quit = self.exposed = False
         self._key, self._left, self._height, self._scaling = key, mouse.LEFT, height, scaling
         self._named = {getattr(key, symbol): name for symbol, name in NAMED_KEYS.items()}
-        self._held: set[int] = set()
+        self._held: int | None = None
+        self._released = (0, 0.0)
         self._may_type = False
         self._last_press = Press(-DOUBLE_CLICK, 0, 0)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        fresh, control = symbol not in self._held, modifiers & self._key.MOD_CTRL
-        self._held.add(symbol)
+        # A held key repeats either as presses alone, or as a release with a press at once.
+        bounced = symbol == self._released[0] and time.perf_counter() - self._released[1] < QUICKEST_REPRESS
+        fresh, control = symbol != self._held and not bounced, modifiers & self._key.MOD_CTRL
+        self._held = symbol
         name = "ctrl+z" if control and symbol == self._key.Z else self._named.get(symbol)
         if control and modifiers & self._key.MOD_SHIFT and symbol == self._key.Q:
             self.quit = True
@@ -183,8 +187,7 @@ class _Input:
         return True
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
-        # All are forgotten, since with Shift let go first a key comes up under another name than it went down.
-        self._held.clear()
+        self._held, self._released = None, (symbol, time.perf_counter())
         return True
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:

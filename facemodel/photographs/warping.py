@@ -36,9 +36,8 @@ def warp_mesh(
     image: np.ndarray, source: np.ndarray, target: np.ndarray, triangles: np.ndarray, size: tuple[int, int]
 ) -> np.ndarray:
     """Carry each triangle from `source` to `target`, into a picture of `size` (width, height)."""
-    warped = cv2.remap(
-        image, *interpolate(source, target, triangles, size), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    x, y = interpolate(source, target, triangles, size)
+    warped = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return warped.reshape(size[1], size[0], *image.shape[2:])
 
 

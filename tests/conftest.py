@@ -1,0 +1,113 @@
+import os
+import shutil
+import subprocess
+from importlib.util import find_spec
+
+import pytest
+from hypothesis import settings
+
+import facemodel
+import mien
+from tests.cartoons import draw_faces
+from tests.studies import edit
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_profile(tmp_path_factory, monkeypatch):
+    """No test reads or changes the profile of the PC that it runs on."""
+    monkeypatch.setenv("MIEN_STATION", str(tmp_path_factory.mktemp("profile") / "station.toml"))
+
+
+@pytest.fixture(scope="session")
+def london():
+    if not (facemodel.public.store() / "london" / "neutral_front").is_dir():
+        pytest.skip("needs the London set: run `mien init study --faces london` once, or set MIEN_MIRROR")
+    return facemodel.public.london()
+
+
+@pytest.fixture(scope="session")
+def cartoons(tmp_path_factory):
+    """A folder of 44 drawn faces. Tests that change it take a copy."""
+    return draw_faces(tmp_path_factory.mktemp("cartoons"), 44)
+
+
+@pytest.fixture(scope="session")
+def cartoon_set(cartoons):
+    return facemodel.read_photographs(facemodel.list_faces(cartoons), facemodel.Frame(width=96, height=120))
+
+
+@pytest.fixture(scope="session")
+def made_study(tmp_path_factory):
+    root = tmp_path_factory.mktemp("made") / "study"
+    study = mien.Study.init(root, draw_faces(root / "faces", 16), seed=5)
+    edit(study, {"pictures.width": 96, "pictures.height": 120, "analysis.shuffles": 200, "analysis.halves": 10})
+    study.stimuli()
+    return root
+
+
+@pytest.fixture
+def study(made_study, tmp_path):
+    """A study of 16 drawn faces with the preset `all` and its stimuli, for this test alone."""
+    return mien.Study(shutil.copytree(made_study, tmp_path / "study"))
+
+
+@pytest.fixture(scope="session")
+def displays():
+    """Gives the name of a virtual screen of a given size."""
+    lacking = [tool for tool in ("Xvfb", "xdotool") if not shutil.which(tool)]
+    if lacking or not find_spec("psychopy"):
+        pytest.skip(f"needs {' and '.join(lacking) or 'PsychoPy (the extra `lab`)'} to drive a real window")
+    servers = {}
+
+    def display(size):
+        if size not in servers:
+            command = [
+                "Xvfb",
+                "-displayfd",
+                "1",
+                "-noreset",
+                "-nolisten",
+                "tcp",
+                "-screen",
+                "0",
+                "{}x{}x24".format(*size),
+            ]
+            server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+            servers[size] = server, f":{server.stdout.readline().strip()}"
+        return servers[size][1]
+
+    yield display
+    for server, _ in servers.values():
+        server.terminate()
+        server.communicate()
+
+
+@pytest.fixture
+def sit(displays):
+    """Starts `mien run` on a virtual screen, and gives a participant's hands and eyes."""
+    from tests.sitter import Sitter
+
+    sitters = []
+
+    def start(study, participant="001", *flags, size=(1366, 768)):
+        sitters.append(Sitter(study, participant, flags, os.environ | {"DISPLAY": displays(size)}))
+        return sitters[-1]
+
+    yield start
+    for sitter in sitters:
+        sitter.kill()
