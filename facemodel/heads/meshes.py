@@ -1,0 +1,21 @@
+"""Heads as they come from files, a model or code, before they are aligned."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..roster import Face
+
+
+@dataclass(frozen=True)
+class Heads:
+    """Meshes that share one triangulation."""
+
+    faces: Sequence[Face]
+    vertices: np.ndarray  # (faces, points, 3), float32, in mm
+    colours: np.ndarray | None  # (faces, points, 3), 8 bits
+    triangles: np.ndarray  # (triangles, 3), int32, counter-clockwise from outside
+    regions: Mapping[str, np.ndarray]  # marks on the vertices: inner, upper, lower, eyes, mouth
+    eyes: Sequence[Sequence[int]]  # the vertices whose means are the centres of the picture's left and right eye
+    landmarks: Sequence[int] | None = None  # the vertices that the `shape` coding uses

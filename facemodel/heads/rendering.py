@@ -1,0 +1,184 @@
+"""Pictures of a mesh, by a z-buffer on the CPU: orthographic, lit at the vertices, and sampled four times a pixel."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+
+from mien_io import MienError
+
+# Where each of a pixel's four rows of samples lies across it. This rotated grid smooths near-level edges best.
+SAMPLE_COLUMNS = (-0.125, 0.375, -0.375, 0.125)
+SAMPLES = len(SAMPLE_COLUMNS)
+INSIDE_SHADE = 0.3  # the inside of a head, seen between the lips or at a scan's open edge, is in shadow
+
+
+@dataclass(frozen=True)
+class Light:
+    direction: tuple[float, float, float]  # towards the lamp, in the viewer's axes: lamps do not turn with the head
+    strength: float
+
+
+@dataclass(frozen=True)
+class Lights:
+    """White light: colour × (ambient + Σ strength × cosine), plus a highlight (Blinn 1977) of 255 × gloss × strength."""
+
+    ambient: float = 0.42
+    lamps: tuple[Light, ...] = (Light((-0.35, 0.45, 1.0), 0.48), Light((0.7, 0.0, 0.7), 0.18))
+    gloss: float = 0.1
+
+
+LIGHTS = Lights()
+
+
+def render(
+    vertices: np.ndarray,
+    colours: np.ndarray,
+    triangles: np.ndarray,
+    size: tuple[int, int],
+    scale: float,
+    centre: tuple[float, float, float] | np.ndarray = (0, 0, 0),
+    yaw: float = 0,
+    pitch: float = 0,
+    lights: Lights = LIGHTS,
+    background: int = 128,
+    pixel: tuple[float, float] | None = None,
+) -> np.ndarray:
+    """A mesh whose `vertices` (mm) and `colours` (0–255) are (points, 3), as (height, width, 3) in 8 bits.
+
+    `size` is (width, height) and `scale` is pixels per mm. The point `centre` lands on `pixel`, by default the
+    picture's middle, and the head turns about it: by `yaw` degrees to the picture's right, then by `pitch` upwards.
+    """
+    vertices, colours, triangles = np.asarray(vertices), np.asarray(colours), np.asarray(triangles)
+    if vertices.shape[1:] != (3,) or colours.shape != vertices.shape:
+        raise MienError(f"vertices and colours must both be (points, 3), not {vertices.shape} and {colours.shape}.")
+    if triangles.shape[1:] != (3,) or not triangles.size or triangles.min() < 0 or triangles.max() >= len(vertices):
+        raise MienError(f"triangles must be (triangles, 3), and name vertices from 0 to {len(vertices) - 1}.")
+    width, height = size
+    across, down = pixel or ((width - 1) / 2, (height - 1) / 2)
+    points = _view(_floats(vertices), _floats(centre), _floats(rotation(yaw, pitch) * scale))
+    if not np.isfinite(points).all():
+        raise MienError("vertices and the view must hold no missing or infinite value.")
+    triangles = np.ascontiguousarray(triangles, np.int32).view(np.uint32)  # unsigned indices need no wrap-round check
+    shaded = _shade(_normals(points, triangles), _floats(colours), lights.ambient, lights.gloss, _lamps(lights))
+    samples = np.full((height, SAMPLES, width), background * 0x010101, np.uint32)
+    _rasterise(samples.reshape(-1, width), points, shaded, triangles, float(across), float(down))
+    return _average(samples)
+
+
+def rotation(yaw: float, pitch: float) -> np.ndarray:
+    """The matrix that turns a head `yaw` degrees to the picture's right, then `pitch` degrees upwards."""
+    (cy, cp), (sy, sp) = np.cos(np.radians([yaw, pitch])), np.sin(np.radians([yaw, pitch]))
+    return np.array([[cy, 0, sy], [-sp * sy, cp, sp * cy], [-cp * sy, -sp, cp * cy]])
+
+
+def _floats(values: object) -> np.ndarray:
+    return np.ascontiguousarray(values, np.float32)
+
+
+def _lamps(lights: Lights) -> np.ndarray:
+    """A row a lamp: its direction, the direction halfway between that and the viewer's, and its strength."""
+    towards = _unit(np.array([lamp.direction for lamp in lights.lamps], float).reshape(-1, 3))
+    halfway = _unit(towards + np.array([0, 0, 1]))
+    return _floats(np.column_stack([towards, halfway, [lamp.strength for lamp in lights.lamps]]))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+
+@numba.njit(cache=True, nogil=True)
+def _view(vertices: np.ndarray, centre: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    # Not BLAS, whose rounding changes with the number of threads.
+    points = np.empty(vertices.shape, np.float32)
+    for i in range(len(points)):
+        x, y, z = vertices[i, 0] - centre[0], vertices[i, 1] - centre[1], vertices[i, 2] - centre[2]
+        for axis in range(3):
+            points[i, axis] = matrix[axis, 0] * x + matrix[axis, 1] * y + matrix[axis, 2] * z
+    return points
+
+
+@numba.njit(cache=True, nogil=True)
+def _normals(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """At each vertex, the sum of its triangles' normals, weighted by their areas."""
+    normals = np.zeros(points.shape, np.float32)
+    for t in range(len(triangles)):
+        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        bx, by, bz = points[b, 0] - points[a, 0], points[b, 1] - points[a, 1], points[b, 2] - points[a, 2]
+        cx, cy, cz = points[c, 0] - points[a, 0], points[c, 1] - points[a, 1], points[c, 2] - points[a, 2]
+        for corner in (a, b, c):
+            normals[corner, 0] += by * cz - bz * cy
+            normals[corner, 1] += bz * cx - bx * cz
+            normals[corner, 2] += bx * cy - by * cx
+    return normals
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _shade(normals: np.ndarray, colours: np.ndarray, ambient: float, gloss: float, lamps: np.ndarray) -> np.ndarray:
+    shaded = np.empty(colours.shape, np.float32)
+    for i in range(len(normals)):
+        x, y, z = normals[i, 0], normals[i, 1], normals[i, 2]
+        unit = 1 / (np.sqrt(x * x + y * y + z * z) + 1e-30)
+        diffuse, highlight = ambient, 0.0
+        for k in range(len(lamps)):
+            diffuse += lamps[k, 6] * max(0.0, (x * lamps[k, 0] + y * lamps[k, 1] + z * lamps[k, 2]) * unit)
+            highlight += lamps[k, 6] * max(0.0, (x * lamps[k, 3] + y * lamps[k, 4] + z * lamps[k, 5]) * unit) ** 32
+        for channel in range(3):
+            shaded[i, channel] = min(max(colours[i, channel] * diffuse + 255 * gloss * highlight, 0.0), 255.0)
+    return shaded
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _rasterise(
+    samples: np.ndarray, points: np.ndarray, colours: np.ndarray, triangles: np.ndarray, across: float, down: float
+) -> None:
+    """Give each sample the colour of the nearest triangle there, as red + 256 green + 65536 blue."""
+    rows, width = samples.shape
+    depths = np.full((rows, width), -np.inf, np.float32)
+    origin = (down + 0.5) * SAMPLES - 0.5
+    for t in range(len(triangles)):
+        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        ya, yb, yc = origin - SAMPLES * points[a, 1], origin - SAMPLES * points[b, 1], origin - SAMPLES * points[c, 1]
+        xa, xb, xc = across + points[a, 0], across + points[b, 0], across + points[c, 0]
+        area = (xc - xa) * (yb - ya) - (xb - xa) * (yc - ya)
+        if area == 0:
+            continue
+        shade = 1.0 if area > 0 else INSIDE_SHADE
+        # Corners in order from the top: an edge is then worked out alike by both its triangles, and leaves no crack.
+        if yb < ya:
+            a, xa, ya, b, xb, yb = b, xb, yb, a, xa, ya
+        if yc < yb:
+            b, xb, yb, c, xc, yc = c, xc, yc, b, xb, yb
+        if yb < ya:
+            a, xa, ya, b, xb, yb = b, xb, yb, a, xa, ya
+        long, upper, lower = (xc - xa) / (yc - ya), (xb - xa) / (yb - ya), (xc - xb) / (yc - yb)
+        inverse = 1 / ((xb - xa) * (yc - ya) - (xc - xa) * (yb - ya))
+        for row in range(int(np.ceil(max(ya, 0.0))), int(np.ceil(min(yc, rows)))):
+            y, offset = row - ya, SAMPLE_COLUMNS[row % SAMPLES]
+            one, other = xa + y * long, xa + y * upper if row < yb else xb + (row - yb) * lower
+            left, right = max(min(one, other) - offset, 0.0), min(max(one, other) - offset, width)
+            for column in range(int(np.ceil(left)), int(np.ceil(right))):
+                x = column + offset - xa
+                wb, wc = (x * (yc - ya) - y * (xc - xa)) * inverse, (y * (xb - xa) - x * (yb - ya)) * inverse
+                wa = 1 - wb - wc
+                depth = wa * points[a, 2] + wb * points[b, 2] + wc * points[c, 2]
+                if depth > depths[row, column]:
+                    depths[row, column], packed = depth, 0
+                    for channel in range(3):
+                        value = wa * colours[a, channel] + wb * colours[b, channel] + wc * colours[c, channel]
+                        packed |= int(value * shade + 0.5) << 8 * channel
+                    samples[row, column] = packed
+
+
+@numba.njit(cache=True, nogil=True)
+def _average(samples: np.ndarray) -> np.ndarray:
+    height, _, width = samples.shape
+    image = np.empty((height, width, 3), np.uint8)
+    for row in range(height):
+        for column in range(width):
+            for channel in range(3):
+                total = SAMPLES // 2
+                for sample in range(SAMPLES):
+                    total += samples[row, sample, column] >> 8 * channel & 255
+                image[row, column, channel] = total // SAMPLES
+    return image
