@@ -9,6 +9,17 @@ from .completion import complete as complete
 from .components import PCA as PCA
 from .components import pca as pca
 from .faceset import FaceSet as FaceSet
+from .heads.basel import read_model as read_model
+from .heads.ict import read_ict as read_ict
+from .heads.meshes import Heads as Heads
+from .heads.models import MorphableModel as MorphableModel
+from .heads.models import draw_heads as draw_heads
+from .heads.reading import read_meshes as read_meshes
+from .heads.rendering import Light as Light
+from .heads.rendering import Lights as Lights
+from .heads.rendering import render as render
+from .heads.template import HeadTemplate as HeadTemplate
+from .heads.template import head_set as head_set
 from .photographs.landmarks import read_landmarks as read_landmarks
 from .photographs.reading import read_photographs as read_photographs
 from .photographs.warping import warp as warp

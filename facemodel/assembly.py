@@ -4,11 +4,10 @@ import numpy as np
 
 from .completion import Completion
 from .faceset import FaceSet
-from .seams import Seam
+from .seams import Seam, SeamWidths
+from .splits import FRONT_SIDE
 
-# In eye distances. Skin tone carries right across the new part, and a step in the shape is smoothed only nearby.
-TEXTURE_SEAM = {"feather": 0.14, "reach": 10.0}
-SHAPE_SEAM = {"feather": 0.0, "reach": 0.25}
+TEXTURE_SEAM = SeamWidths(feather=0.14, reach=10.0)  # skin tone carries right across the new part
 
 
 class Assembler:
@@ -16,18 +15,26 @@ class Assembler:
 
     def __init__(self, faces: FaceSet, completion: Completion) -> None:
         self._weights, self._split = completion.weights, completion.split
-        self._shape_seam = Seam(faces.template.point_graph(), self._split.hidden_points, **SHAPE_SEAM)
+        self._shape_seam = None
+        if self._split.name == FRONT_SIDE:  # every depth is predicted, so there is nothing to join
+            self._shape_parts = self._split.shapes[..., 2:].copy()
+        else:
+            self._shape_seam = Seam(faces.template.point_graph(), self._split.hidden_points, *faces.template.shape_seam)
+            self._shape_parts = self._split.shapes.take(self._shape_seam.nodes, axis=1)
         self._textures, self._texture_seam = faces.textures, None
         if self._split.hidden_texels is not None:
-            self._texture_seam = Seam(faces.template.texel_graph(), self._split.hidden_texels, **TEXTURE_SEAM)
+            self._texture_seam = Seam(faces.template.texel_graph(), self._split.hidden_texels, *TEXTURE_SEAM)
             self._parts = faces.textures[np.ix_(self._split.rows, self._texture_seam.nodes)].astype(np.float32)
 
     def face(self, index: int, method: str) -> tuple[np.ndarray, np.ndarray]:
         """The shape and texture of the split's face `index` as `method` completes it."""
         weights, shapes = self._weights[method][index], self._split.shapes
         shape, texture = shapes[index].copy(), self._textures[self._split.rows[index]].astype(np.float32)
-        nodes = self._shape_seam.nodes
-        shape[nodes] = self._shape_seam.join(shape[nodes], _weighted_sum(weights, shapes)[nodes])
+        predicted = _weighted_sum(weights, self._shape_parts)
+        if self._shape_seam:
+            shape[self._shape_seam.nodes] = self._shape_seam.join(shape[self._shape_seam.nodes], predicted)
+        else:
+            shape[:, 2:] = predicted
         if self._texture_seam:
             # Joined as square roots: plain values turn eyes black on dark skin, and logarithms burn out highlights.
             nodes, predicted = self._texture_seam.nodes, np.clip(_weighted_sum(weights, self._parts), 0, 255)

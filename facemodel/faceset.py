@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .roster import Face
+from .seams import SeamWidths
 from .settings import Frame
 
 
@@ -21,13 +22,21 @@ class Template(Protocol):
     def shape(self) -> np.ndarray:
         """The mean shape, (points, dimensions)."""
 
+    @property
+    def landmarks(self) -> np.ndarray:
+        """The indices of the points that the `shape` coding uses."""
+
+    @property
+    def shape_seam(self) -> SeamWidths:
+        """How a predicted part's shape is joined to a face."""
+
     def align(self, shapes: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
         """Shapes laid over the template by the marked `points` alone; without them, as the set's own shapes are."""
 
-    def draw(self, shape: np.ndarray, texture: np.ndarray) -> np.ndarray:
-        """A face seen from the front, (height, width, channels) in 8 bits."""
+    def draw(self, shape: np.ndarray, texture: np.ndarray, yaw: float = 0) -> np.ndarray:
+        """A face turned `yaw` degrees to the picture's right, (height, width, channels) in 8 bits."""
 
-    def outline(self, shape: np.ndarray) -> np.ndarray:
+    def outline(self, shape: np.ndarray, yaw: float = 0) -> np.ndarray:
         """How much of each drawn pixel is face rather than surround, (height, width) from 0 to 1."""
 
     def texels_touching(self, points: np.ndarray) -> np.ndarray:
@@ -48,6 +57,7 @@ class FaceSet:
     portraits: np.ndarray  # (faces, height, width, channels), 8 bits: each face as it is, framed but not masked
     regions: Mapping[str, np.ndarray]  # marks on the points: inner, upper, lower, eyes, mouth
     template: Template
+    coloured: bool = True  # false where all share one plain texture, which says nothing about them
 
     @property
     def ids(self) -> list[str]:

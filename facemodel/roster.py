@@ -4,31 +4,38 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mien_io import MienError, did_you_mean, raise_all, read_table, some
+
+from .heads.materials import colour_files
 
 MOST_FACES = 10_000
 FEWEST_PERSONS = 3
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp"}
 LANDMARK_SUFFIXES = {".tem"}
+MESH_SUFFIXES = {".obj", ".ply"}
 
 
 @dataclass(frozen=True)
 class Face:
     id: str
-    files: tuple[Path, ...]  # the photograph, then its landmarks
+    files: tuple[Path, ...]  # the photograph, then its landmarks; or the mesh, then the files that colour it
     person: str
     role: str = "target"
     attributes: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_mesh(self) -> bool:
+        return any(map(_is_mesh, self.files))
 
 
 def list_faces(folder: Path, table: Path | None = None, exclude: Collection[str] = ()) -> list[Face]:
     """The faces in a folder and its subfolders, in the order of their ids. No picture is opened.
 
-    Without a table each face is another person. An excluded face's files need not exist, and its person's probes go
-    with it.
+    In a folder with meshes, the images are their textures. Without a table each face is another person. An excluded
+    face's files need not exist, and its person's probes go with it.
     """
     excluded = {_fold(name) for name in exclude}
     files = _files_by_id(folder)
@@ -45,18 +52,26 @@ def list_faces(folder: Path, table: Path | None = None, exclude: Collection[str]
     if (persons := len({face.person for face in kept})) < FEWEST_PERSONS:
         raise MienError(
             f"{folder}: holds {persons} people, and a face set needs {FEWEST_PERSONS} or more. "
-            "Each is a JPEG, PNG, TIFF or BMP file with a .tem file of the same name."
+            "Each is a JPEG, PNG, TIFF or BMP file with a .tem file of the same name, or an OBJ or PLY mesh."
         )
-    return kept
+    return [_with_colour_files(face) if face.is_mesh else face for face in kept]
+
+
+def _with_colour_files(face: Face) -> Face:
+    return replace(face, files=(*face.files, *colour_files(face.files[0])))
 
 
 def _files_by_id(folder: Path) -> dict[str, list[Path]]:
     if not folder.is_dir():
         raise MienError(f"{folder}: no such folder of faces.")
+    everything = sorted(folder.rglob("*"))
+    paths = [path for path in everything if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
+    meshes = [path.name for path in paths if _is_mesh(path)]
+    if meshes and any(map(_is_landmarks, paths)):
+        raise MienError(f"{folder}: holds both photographs' .tem files and meshes ({some(meshes)}). Keep one kind.")
     files = defaultdict(list)
-    for path in sorted(folder.rglob("*")):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in IMAGE_SUFFIXES | LANDMARK_SUFFIXES and not hidden:
+    for path in paths:
+        if path.suffix.lower() in (MESH_SUFFIXES if meshes else IMAGE_SUFFIXES | LANDMARK_SUFFIXES):
             files[_fold(path.stem)].append(path)
     return files
 
@@ -68,7 +83,7 @@ def _pairing_problems(paths: list[Path]) -> list[str]:
         return [f"{some(max(images, landmarks, key=len))}: these share one name, which is a face's id. Rename one."]
     if not images:
         return [f"{landmarks[0]}: its photograph is missing. Restore it, or list the face under faces.exclude."]
-    if not landmarks:
+    if not landmarks and not _is_mesh(images[0]):
         return [f"{images[0]}: its landmarks are missing. Put {images[0].stem}.tem beside it."]
     return []
 
@@ -79,13 +94,14 @@ def _joined(faces: Mapping[str, Face], table: Path, excluded: set[str]) -> list[
     spellings: dict[str, str] = {}
     joined: dict[str, Face] = {}
     problems = []
+    kind = "mesh" if any(face.is_mesh for face in faces.values()) else "photograph"
     for line, row in read_table(table, "file").items():
         written, person, role = row.pop("file"), row.pop("person", ""), row.pop("role", "").lower() or "target"
         stem = _fold(_stem(written))
         matches = [stem] if stem in known else by_number.get(_without_zeros(stem), [])
         if len(matches) != 1:
             hint = f"It could be {some(matches)}." if matches else did_you_mean(stem, faces)
-            problems.append(f"{table}, line {line}: no photograph is named {written!r}. {hint}")
+            problems.append(f"{table}, line {line}: no {kind} is named {written!r}. {hint}")
         elif matches[0] in joined:
             problems.append(f"{table}, line {line}: {written!r} is listed twice.")
         elif role not in ("target", "probe"):
@@ -115,6 +131,10 @@ def _is_landmarks(path: Path) -> bool:
     return path.suffix.lower() in LANDMARK_SUFFIXES
 
 
+def _is_mesh(path: Path) -> bool:
+    return path.suffix.lower() in MESH_SUFFIXES
+
+
 def _id(path: Path) -> str:
     """macOS stores an accent apart from its letter, and other systems do not."""
     return unicodedata.normalize("NFC", path.stem)
@@ -126,7 +146,7 @@ def _fold(name: str) -> str:
 
 def _stem(written: str) -> str:
     path = Path(written.replace("\\", "/"))
-    return path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name
+    return path.stem if path.suffix.lower() in IMAGE_SUFFIXES | MESH_SUFFIXES else path.name
 
 
 def _without_zeros(stem: str) -> str:

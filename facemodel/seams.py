@@ -1,9 +1,18 @@
 """Joining a new part to a face so that the join does not show."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra, laplacian
 from scipy.sparse.linalg import splu
+
+
+class SeamWidths(NamedTuple):
+    """In eye distances: see `Seam`."""
+
+    feather: float
+    reach: float
 
 
 def edge_graph(positions: np.ndarray, edges: np.ndarray) -> sparse.csr_array:

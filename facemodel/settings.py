@@ -1,20 +1,61 @@
 """The tables of study.toml that say which faces there are, and how they are framed, coded and completed."""
 
-from typing import Literal, get_args
+import re
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from mien_io import Settings
 
+from .roster import FEWEST_PERSONS, MOST_FACES
+
 CodingName = Literal["full", "shape-free", "shape", "combined"]
-SplitName = Literal["upper-lower", "rest-eyes", "rest-mouth"]
+RegionSplitName = Literal["upper-lower", "rest-eyes", "rest-mouth"]
+SplitName = Literal[RegionSplitName, "front-side"]
 MethodName = Literal["pca", "cca", "cca-regression"]
 CONTROLS = ("truth", "average", "other")
+
+
+def vertex_span(entry: int | str) -> range:
+    """The vertices that one entry of a vertex list stands for: 7, or "10-20" with both ends."""
+    match = re.fullmatch(r"(\d+)(?:-(\d+))?", str(entry))
+    if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+        raise ValueError(f'{entry!r} is neither a vertex, counted from 0, nor a range such as "10-20".')
+    return span
+
+
+def _spans_checked(entries: list[int | str]) -> list[int | str]:
+    for entry in entries:
+        vertex_span(entry)
+    return entries
+
+
+VertexList = Annotated[list[int | str], Field(min_length=1), AfterValidator(_spans_checked)]
+
+
+class HeadLandmarks(Settings):
+    """Vertices whose means are the centres of the two eyes and of the mouth."""
+
+    left_eye: VertexList
+    right_eye: VertexList
+    mouth: VertexList
+
+
+class HeadRegions(Settings):
+    """Regions given vertex by vertex, in place of those laid out from the landmarks. `upper` is all but `lower`."""
+
+    inner: VertexList | None = None
+    lower: VertexList | None = None
+    eyes: VertexList | None = None
+    mouth: VertexList | None = None
 
 
 class FaceSettings(Settings):
     source: str = Field(min_length=1)
     exclude: list[str] = Field(default_factory=list)
+    count: int | None = Field(None, ge=FEWEST_PERSONS, le=MOST_FACES)  # of heads drawn from a model
+    landmarks: HeadLandmarks | None = None
+    regions: HeadRegions | None = None
 
 
 class Frame(Settings):
@@ -57,7 +98,7 @@ class Components(Settings):
 
 
 class CompletionSettings(Settings):
-    splits: list[SplitName] = Field(default_factory=lambda: list(get_args(SplitName)))
+    splits: list[SplitName] = Field(default_factory=lambda: list(get_args(RegionSplitName)))
     methods: list[MethodName] = Field(["pca", "cca"], min_length=1)
     texture: bool = True  # false completes the shape alone
     components: int | None = Field(None, ge=1)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mien_io import MienError
+
 from .components import gram, total_variance
 from .faceset import FaceSet
 
@@ -11,6 +13,7 @@ MOST_COMPONENTS = 50
 COMPONENTS_PER_FACE = 0.175  # Schumacher & Blanz's 35 for 200
 FEWEST_PERSONS = 12
 FOLDS = 10
+FRONT_SIDE = "front-side"
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,16 @@ class Split:
     name: str
     rows: np.ndarray  # of the targets in the face set
     shapes: np.ndarray  # aligned by their visible points alone
-    hidden_points: np.ndarray
+    hidden_points: np.ndarray  # for front-side all of them, but only their z
     hidden_texels: np.ndarray | None  # None where only the shape is hidden
     visible: Part
     hidden: Part
 
 
 def cut(faces: FaceSet, name: str, texture: bool) -> Split:
-    """The split `name`, which is visible-hidden: two regions, or `rest` and a region."""
+    """The split `name`, which is visible-hidden: two regions, `rest` and a region, or front-side."""
+    if name == FRONT_SIDE:
+        return _front_side(faces)
     visible_region, hidden_region = name.split("-")
     inner, hidden_points = faces.regions["inner"], faces.regions[hidden_region]
     visible_points = inner & ~hidden_points & faces.regions["inner" if visible_region == "rest" else visible_region]
@@ -51,12 +56,23 @@ def cut(faces: FaceSet, name: str, texture: bool) -> Split:
     visible = {"shape": gram(shapes[:, visible_points])}
     hidden = {"shape": gram(shapes[:, hidden_points & inner])}
     hidden_texels = None
-    if texture:
+    if texture and faces.coloured:
         hidden_texels = faces.template.texels_touching(hidden_points)
         visible_texels = faces.template.texels_touching(visible_points) & ~hidden_texels
         visible["texture"] = gram(faces.textures[np.ix_(rows, visible_texels)])
         hidden["texture"] = gram(faces.textures[np.ix_(rows, hidden_texels)])
     return Split(name, rows, shapes, hidden_points, hidden_texels, Part(visible), Part(hidden))
+
+
+def _front_side(faces: FaceSet) -> Split:
+    """x and y against z. The heads are laid over the template within the picture's plane, so z is not read."""
+    if faces.shapes.shape[2] < 3:
+        raise MienError(f"The split {FRONT_SIDE} needs 3D heads, not photographs. Take it out of completion.splits.")
+    inner, rows = faces.regions["inner"], faces.targets
+    shapes = faces.shapes[rows]
+    shapes[..., :2] = faces.template.align(shapes[..., :2], inner)
+    visible, hidden = (Part({"shape": gram(shapes[:, inner, axes])}) for axes in (slice(2), slice(2, 3)))
+    return Split(FRONT_SIDE, rows, shapes, np.ones_like(inner), None, visible, hidden)
 
 
 def default_components(faces: int) -> int:

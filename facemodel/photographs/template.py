@@ -9,8 +9,10 @@ from scipy import sparse
 from scipy.interpolate import CubicSpline
 from scipy.spatial import Delaunay
 
+from mien_io import MienError
+
 from ..alignment import similarity_transform, transform
-from ..seams import edge_graph
+from ..seams import SeamWidths, edge_graph
 from ..settings import Frame
 from .schemes import Scheme
 from .warping import interpolate, warp_mesh, with_border
@@ -25,6 +27,11 @@ class PhotographTemplate:
     frame: Frame
     scheme: Scheme
     shape: np.ndarray
+    shape_seam = SeamWidths(feather=0.0, reach=0.25)  # a step in the shape is smoothed only nearby
+
+    @property
+    def landmarks(self) -> np.ndarray:
+        return np.arange(len(self.shape))
 
     def align(self, shapes: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
         if points is None:
@@ -38,12 +45,12 @@ class PhotographTemplate:
         texture = warp_mesh(image, source, self._anchored(self.shape), self._triangles, self._size)
         return texture.reshape(-1, image.shape[2])
 
-    def draw(self, shape: np.ndarray, texture: np.ndarray) -> np.ndarray:
-        image = self._onto(shape, texture.astype(np.float32).reshape(self.frame.height, self.frame.width, -1))
+    def draw(self, shape: np.ndarray, texture: np.ndarray, yaw: float = 0) -> np.ndarray:
+        image = self._onto(shape, texture.astype(np.float32).reshape(self.frame.height, self.frame.width, -1), yaw)
         return np.clip(image.round(), 0, 255).astype(np.uint8)
 
-    def outline(self, shape: np.ndarray) -> np.ndarray:
-        return self._onto(shape, self._opacity)
+    def outline(self, shape: np.ndarray, yaw: float = 0) -> np.ndarray:
+        return self._onto(shape, self._opacity, yaw)
 
     def texels_touching(self, points: np.ndarray) -> np.ndarray:
         marked = np.append(points, np.zeros(len(self._anchored(self.shape)) - len(points), bool))
@@ -62,7 +69,9 @@ class PhotographTemplate:
         edges = self._triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
         return edge_graph(self.shape / self._eye_distance, edges[(edges < len(self.shape)).all(axis=1)])
 
-    def _onto(self, shape: np.ndarray, image: np.ndarray) -> np.ndarray:
+    def _onto(self, shape: np.ndarray, image: np.ndarray, yaw: float) -> np.ndarray:
+        if yaw:
+            raise MienError("A photograph can be drawn only from the front. Other views need 3D heads.")
         return warp_mesh(image, self._anchored(self.shape), self._anchored(shape), self._triangles, self._size)
 
     def _anchored(self, shape: np.ndarray) -> np.ndarray:

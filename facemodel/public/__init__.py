@@ -19,7 +19,8 @@ class Source:
 
 
 CREDITS = {
-    "london": "Face Research Lab London Set, by DeBruine & Jones (2017), doi:10.6084/m9.figshare.5047666.v5, CC BY 4.0"
+    "london": "Face Research Lab London Set, by DeBruine & Jones (2017), doi:10.6084/m9.figshare.5047666.v5, CC BY 4.0",
+    "ict": "ICT-FaceKit, by the USC Institute for Creative Technologies (2020), MIT licence",
 }
 
 
@@ -76,6 +77,11 @@ def _download(source: Source, root: Path) -> None:
             f"{source.url}: could not be downloaded ({cause}). Run the command again to go on from here, "
             "or set MIEN_MIRROR to a folder that holds the set."
         ) from None
+
+
+def ict() -> Path:
+    """The folder of ICT-FaceKit's mean head and identity modes."""
+    return fetch("ict-facekit", CREDITS["ict"]) / "FaceXModel"
 
 
 def london() -> Path:

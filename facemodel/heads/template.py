@@ -1,0 +1,128 @@
+"""The mean of a set of heads, with one texel for each vertex, and the face set that rests on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+
+from mien_io import in_parallel
+
+from ..alignment import similarity_transform, transform
+from ..faceset import FaceSet
+from ..seams import SeamWidths, edge_graph
+from ..settings import Frame
+from .meshes import Heads
+from .plain import plain_colours
+from .rendering import LIGHTS, Lights, render
+
+LUMA = np.array([299, 587, 114])  # in thousandths, as Pillow makes photographs grey
+PROCRUSTES_ROUNDS = 2
+SHORTEST_EDGE = 0.002  # in eye distances: vertices that coincide would make a seam's equations singular
+NOSE_AHEAD = 0.4  # at most, of the picture's middle in a profile, as a share of its width
+
+
+@dataclass(frozen=True)
+class HeadTemplate:
+    frame: Frame
+    shape: np.ndarray  # with the origin between the eyes, and the eyes on the x axis
+    triangles: np.ndarray
+    inner: np.ndarray
+    eye_distance: float  # mm
+    landmarks: np.ndarray
+    shape_seam = SeamWidths(feather=0.2, reach=0.5)  # feathered, because shading shows any break in the slope
+
+    def align(self, shapes: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
+        """Turned and shifted, never scaled. Shapes of x and y alone are aligned within that plane."""
+        return _laid_over(shapes, self.shape[:, : shapes.shape[2]], self.inner if points is None else points)
+
+    def draw(
+        self, shape: np.ndarray, texture: np.ndarray, yaw: float = 0, pitch: float = 0, lights: Lights = LIGHTS
+    ) -> np.ndarray:
+        image = self._render(shape, np.broadcast_to(texture, shape.shape), yaw, pitch, lights, self.frame.background)
+        return _grey(image) if self.frame.grey else image
+
+    def outline(self, shape: np.ndarray, yaw: float = 0, pitch: float = 0) -> np.ndarray:
+        silhouette = self._render(shape, np.zeros_like(shape), yaw, pitch, Lights(0, (), 0), background=255)
+        return 1 - silhouette[..., 0] / np.float32(255)
+
+    def texels_touching(self, points: np.ndarray) -> np.ndarray:
+        return points & self.inner
+
+    def texel_graph(self) -> sparse.csr_array:
+        return self._graph(self._edges)
+
+    def point_graph(self) -> sparse.csr_array:
+        """Eyeballs and other separate pieces are tied to the nearest skin, so that they move with it."""
+        on_skin = self.pieces == np.bincount(self.pieces).argmax()
+        skin, loose = np.flatnonzero(on_skin), np.flatnonzero(~on_skin)
+        ties = np.column_stack([loose, skin[KDTree(self.shape[skin]).query(self.shape[loose])[1]]])
+        return self._graph(np.vstack([self._edges, ties]))
+
+    @cached_property
+    def pieces(self) -> np.ndarray:
+        """For each vertex, the number of the connected surface that it belongs to."""
+        return connected_components(self.texel_graph())[1]
+
+    @property
+    def _edges(self) -> np.ndarray:
+        return self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+
+    def _graph(self, edges: np.ndarray) -> sparse.csr_array:
+        graph = edge_graph(self.shape.astype(float) / self.eye_distance, edges)
+        graph.data = graph.data.clip(SHORTEST_EDGE)
+        return graph
+
+    def _render(
+        self, shape: np.ndarray, colours: np.ndarray, yaw: float, pitch: float, lights: Lights, background: int
+    ) -> np.ndarray:
+        frame = self.frame
+        scale = frame.eye_distance * frame.width / self.eye_distance
+        # A head turns about its middle, or nearer its face if that keeps the nose in the picture.
+        back, nose = self.shape[:, 2].min(), self.shape[:, 2].max()
+        pivot = 0, 0, max((back + nose) / 2, nose - NOSE_AHEAD * frame.width / scale)
+        size, between_eyes = (frame.width, frame.height), tuple(np.mean(frame.eyes, axis=0))
+        return render(shape, colours, self.triangles, size, scale, pivot, yaw, pitch, lights, background, between_eyes)
+
+
+def head_set(heads: Heads, frame: Frame) -> FaceSet:
+    """Align the heads rigidly by their inner faces (Gower 1975), and draw each from the front."""
+    inner = heads.regions["inner"]
+    mean = _procrustes_mean(heads.vertices[[face.role == "target" for face in heads.faces]], inner)
+    left, right = (mean[list(eye)].mean(axis=0) for eye in heads.eyes)
+    level = Rotation.align_vectors([1, 0, 0], right - left)[0]
+    mean, apart = level.apply(mean - (left + right) / 2).astype(np.float32), float(np.linalg.norm(right - left))
+    landmarks = np.flatnonzero(inner) if heads.landmarks is None else np.array(heads.landmarks)
+    template = HeadTemplate(frame, mean, heads.triangles, inner, apart, landmarks)
+    shapes, colours = template.align(heads.vertices), heads.colours
+    if colours is None:
+        colours = plain_colours(mean, np.outer([-0.5, 0.5], [apart, 0, 0]), template.pieces)[None]
+    if frame.grey:
+        colours = np.array([_grey(own) for own in colours])
+    textures = np.broadcast_to(colours, (len(shapes), *colours.shape[1:]))
+    portraits = in_parallel(lambda row: template.draw(shapes[row], textures[row]), range(len(shapes)), "Drawing heads")
+    coloured = heads.colours is not None
+    return FaceSet(heads.faces, shapes, textures, np.array(list(portraits)), heads.regions, template, coloured)
+
+
+def _procrustes_mean(shapes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """It starts from the plain mean, and so keeps the heads' average pose."""
+    mean = shapes.mean(axis=0, dtype=float)
+    for _ in range(PROCRUSTES_ROUNDS):
+        mean = _laid_over(shapes, mean, points).mean(axis=0, dtype=float)
+    return mean
+
+
+def _laid_over(shapes: np.ndarray, target: np.ndarray, points: np.ndarray) -> np.ndarray:
+    aligned, rows = np.empty(shapes.shape, np.float32), np.flatnonzero(points)
+    goal = target[rows].astype(float)
+    for row, shape in enumerate(shapes):
+        aligned[row] = transform(shape, similarity_transform(shape.take(rows, 0).astype(float), goal, scale=False))
+    return aligned
+
+
+def _grey(colours: np.ndarray) -> np.ndarray:
+    return ((colours @ LUMA + 500) // 1000).astype(np.uint8)[..., None]
