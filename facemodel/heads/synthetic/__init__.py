@@ -1,0 +1,56 @@
+"""The `synthetic` set: heads made by code from a seed, with known correlations between their parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mien_io import MienError
+
+from ...roster import FEWEST_PERSONS, MOST_FACES, Face
+from ..meshes import Heads
+from . import hair, paint, shaping
+from .mesh import average_mesh
+from .people import People, draw_people
+from .people import planted as planted
+from .probes import PROBES, Sitting
+
+FACES_EACH = 1 + len(PROBES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyntheticHeads(Heads):
+    colours: np.ndarray
+    people: People  # the values that the heads were made from, in the order of the targets
+
+
+def synthetic_heads(count: int = 200, rng: np.random.Generator | None = None) -> SyntheticHeads:
+    """`count` people, each a target followed by its probes. Without `rng` the seed is 0."""
+    if not FEWEST_PERSONS <= count <= (most := MOST_FACES // FACES_EACH):
+        raise MienError(f"A synthetic set holds from {FEWEST_PERSONS} to {most:,} people, not {count:,}.")
+    rng = rng or np.random.default_rng(0)
+    mesh, people = average_mesh(), draw_people(count, rng)
+    barber = hair.Barber(mesh)
+    sitting = Sitting(mesh, barber.normals)
+    vertices = np.empty((count * FACES_EACH, len(mesh.points) + len(barber.normals), 3), np.float32)
+    colours = np.empty(vertices.shape, np.uint8)
+    bald = zip(shaping.shapes(mesh, people, rng), paint.colours(mesh, people, rng), hair.cuts(people), strict=True)
+    for person, (shape, skin, cut) in enumerate(bald):
+        target = barber.dress(shape, skin, cut, rng)
+        for row, (points, painted) in enumerate([target, *sitting.probes(*target, rng)], person * FACES_EACH):
+            vertices[row], colours[row] = points, painted.clip(0, 255).round()
+    return SyntheticHeads(
+        faces=[face for person in range(count) for face in _faces(people, person)],
+        vertices=vertices,
+        colours=colours,
+        triangles=np.vstack([mesh.triangles, barber.triangles + len(mesh.points)]).astype(np.int32),
+        regions={name: np.pad(marks, (0, len(barber.normals))) for name, marks in shaping.regions(mesh).items()},
+        eyes=mesh.eyeballs[:, 0].tolist(),
+        landmarks=shaping.landmarks(mesh).tolist(),
+        people=people,
+    )
+
+
+def _faces(people: People, person: int) -> list[Face]:
+    name, attributes = f"s{person + 1:0{max(3, len(str(len(people))))}}", people.attributes(person)
+    probes = [Face(f"{name}-{probe}", (), name, "probe", attributes) for probe in PROBES]
+    return [Face(name, (), name, "target", attributes), *probes]
