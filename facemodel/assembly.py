@@ -4,10 +4,11 @@ import numpy as np
 
 from .completion import Completion
 from .faceset import FaceSet
-from .seams import Seam, SeamWidths
+from .seams import Seam
 from .splits import FRONT_SIDE
 
-TEXTURE_SEAM = SeamWidths(feather=0.14, reach=10.0)  # skin tone carries right across the new part
+# In eye distances. Skin tone carries right across the new part.
+TEXTURE_SEAM = {"feather": 0.14, "reach": 10.0}
 
 
 class Assembler:
@@ -19,11 +20,11 @@ class Assembler:
         if self._split.name == FRONT_SIDE:  # every depth is predicted, so there is nothing to join
             self._shape_parts = self._split.shapes[..., 2:].copy()
         else:
-            self._shape_seam = Seam(faces.template.point_graph(), self._split.hidden_points, *faces.template.shape_seam)
+            self._shape_seam = faces.template.shape_seam(self._split.hidden_points)
             self._shape_parts = self._split.shapes.take(self._shape_seam.nodes, axis=1)
         self._textures, self._texture_seam = faces.textures, None
         if self._split.hidden_texels is not None:
-            self._texture_seam = Seam(faces.template.texel_graph(), self._split.hidden_texels, *TEXTURE_SEAM)
+            self._texture_seam = Seam(faces.template.texel_graph(), self._split.hidden_texels, **TEXTURE_SEAM)
             self._parts = faces.textures[np.ix_(self._split.rows, self._texture_seam.nodes)].astype(np.float32)
 
     def face(self, index: int, method: str) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .roster import Face
-from .seams import SeamWidths
+from .seams import Join
 from .settings import Frame
 
 
@@ -26,10 +26,6 @@ class Template(Protocol):
     def landmarks(self) -> np.ndarray:
         """The indices of the points that the `shape` coding uses."""
 
-    @property
-    def shape_seam(self) -> SeamWidths:
-        """How a predicted part's shape is joined to a face."""
-
     def align(self, shapes: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
         """Shapes laid over the template by the marked `points` alone; without them, as the set's own shapes are."""
 
@@ -45,8 +41,8 @@ class Template(Protocol):
     def texel_graph(self) -> sparse.csr_array:
         """The distance between neighbouring texels of the face, in eye distances."""
 
-    def point_graph(self) -> sparse.csr_array:
-        """The distance between neighbouring points, in eye distances."""
+    def shape_seam(self, hidden: np.ndarray) -> Join:
+        """What joins a new shape for the `hidden` points to the rest."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Joining a new part to a face so that the join does not show."""
 
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
@@ -8,11 +8,12 @@ from scipy.sparse.csgraph import dijkstra, laplacian
 from scipy.sparse.linalg import splu
 
 
-class SeamWidths(NamedTuple):
-    """In eye distances: see `Seam`."""
+class Join(Protocol):
+    """A way to fit a new part to a face."""
 
-    feather: float
-    reach: float
+    nodes: np.ndarray
+
+    def join(self, own: np.ndarray, new: np.ndarray) -> np.ndarray: ...
 
 
 def edge_graph(positions: np.ndarray, edges: np.ndarray) -> sparse.csr_array:

@@ -1,6 +1,8 @@
 """Colours for heads that have none: one skin for all, and eyes, without which a face looks asleep or blind."""
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 SKIN = (222, 180, 158)
 WHITE = (240, 234, 228)
@@ -11,12 +13,12 @@ HALF_WIDTH_MM, HALF_HEIGHT_MM = 13.0, 4.8  # of the opening between the lids
 EYEBALL_WITHIN_MM = 32
 
 
-def plain_colours(shape: np.ndarray, eyes: np.ndarray, pieces: np.ndarray) -> np.ndarray:
-    """(points, 3) in 8 bits, for a head that faces the viewer. `pieces` numbers the mesh's separate surfaces.
+def plain_colours(shape: np.ndarray, eyes: np.ndarray, edges: sparse.csr_array) -> np.ndarray:
+    """(points, 3) in 8 bits, for a head that faces the viewer.
 
     Separate eyeballs are coloured whole. Where there are none, the eyes are painted on the skin.
     """
-    colours = np.full(shape.shape, SKIN, float)
+    colours, pieces = np.full(shape.shape, SKIN, float), connected_components(edges)[1]
     radii, tints = zip(*RINGS, strict=True)
     for centre in eyes:
         near = np.linalg.norm(shape - centre, axis=1) < EYEBALL_WITHIN_MM

@@ -21,7 +21,7 @@ class Light:
 
 @dataclass(frozen=True)
 class Lights:
-    """White light: colour × (ambient + Σ strength × cosine), plus a highlight (Blinn 1977) of 255 × gloss × strength."""
+    """White light: colour × (ambient + Σ strength × cosine), plus highlights (Blinn 1977) as strong as `gloss`."""
 
     ambient: float = 0.42
     lamps: tuple[Light, ...] = (Light((-0.35, 0.45, 1.0), 0.48), Light((0.7, 0.0, 0.7), 0.18))

@@ -1,20 +1,18 @@
 """The mean of a set of heads, with one texel for each vertex, and the face set that rests on it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from mien_io import in_parallel
 
 from ..alignment import similarity_transform, transform
 from ..faceset import FaceSet
-from ..seams import SeamWidths, edge_graph
+from ..seams import edge_graph
 from ..settings import Frame
+from .bending import Bend
 from .meshes import Heads
 from .plain import plain_colours
 from .rendering import LIGHTS, Lights, render
@@ -33,7 +31,6 @@ class HeadTemplate:
     inner: np.ndarray
     eye_distance: float  # mm
     landmarks: np.ndarray
-    shape_seam = SeamWidths(feather=0.2, reach=0.5)  # feathered, because shading shows any break in the slope
 
     def align(self, shapes: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
         """Turned and shifted, never scaled. Shapes of x and y alone are aligned within that plane."""
@@ -53,28 +50,13 @@ class HeadTemplate:
         return points & self.inner
 
     def texel_graph(self) -> sparse.csr_array:
-        return self._graph(self._edges)
-
-    def point_graph(self) -> sparse.csr_array:
-        """Eyeballs and other separate pieces are tied to the nearest skin, so that they move with it."""
-        on_skin = self.pieces == np.bincount(self.pieces).argmax()
-        skin, loose = np.flatnonzero(on_skin), np.flatnonzero(~on_skin)
-        ties = np.column_stack([loose, skin[KDTree(self.shape[skin]).query(self.shape[loose])[1]]])
-        return self._graph(np.vstack([self._edges, ties]))
-
-    @cached_property
-    def pieces(self) -> np.ndarray:
-        """For each vertex, the number of the connected surface that it belongs to."""
-        return connected_components(self.texel_graph())[1]
-
-    @property
-    def _edges(self) -> np.ndarray:
-        return self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
-
-    def _graph(self, edges: np.ndarray) -> sparse.csr_array:
+        edges = self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
         graph = edge_graph(self.shape.astype(float) / self.eye_distance, edges)
         graph.data = graph.data.clip(SHORTEST_EDGE)
         return graph
+
+    def shape_seam(self, hidden: np.ndarray) -> Bend:
+        return Bend(self.shape.astype(float) / self.eye_distance, hidden)
 
     def _render(
         self, shape: np.ndarray, colours: np.ndarray, yaw: float, pitch: float, lights: Lights, background: int
@@ -99,7 +81,7 @@ def head_set(heads: Heads, frame: Frame) -> FaceSet:
     template = HeadTemplate(frame, mean, heads.triangles, inner, apart, landmarks)
     shapes, colours = template.align(heads.vertices), heads.colours
     if colours is None:
-        colours = plain_colours(mean, np.outer([-0.5, 0.5], [apart, 0, 0]), template.pieces)[None]
+        colours = plain_colours(mean, np.outer([-0.5, 0.5], [apart, 0, 0]), template.texel_graph())[None]
     if frame.grey:
         colours = np.array([_grey(own) for own in colours])
     textures = np.broadcast_to(colours, (len(shapes), *colours.shape[1:]))

@@ -12,7 +12,7 @@ from scipy.spatial import Delaunay
 from mien_io import MienError
 
 from ..alignment import similarity_transform, transform
-from ..seams import SeamWidths, edge_graph
+from ..seams import Seam, edge_graph
 from ..settings import Frame
 from .schemes import Scheme
 from .warping import interpolate, warp_mesh, with_border
@@ -20,6 +20,7 @@ from .warping import interpolate, warp_mesh, with_border
 # In eye distances.
 SKIN_ABOVE_EYEBROWS = 0.08
 OUTLINE_FADE = 0.07
+SHAPE_SEAM = {"feather": 0.0, "reach": 0.25}  # a step in the shape is smoothed only nearby
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,6 @@ class PhotographTemplate:
     frame: Frame
     scheme: Scheme
     shape: np.ndarray
-    shape_seam = SeamWidths(feather=0.0, reach=0.25)  # a step in the shape is smoothed only nearby
 
     @property
     def landmarks(self) -> np.ndarray:
@@ -68,6 +68,9 @@ class PhotographTemplate:
     def point_graph(self) -> sparse.csr_array:
         edges = self._triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
         return edge_graph(self.shape / self._eye_distance, edges[(edges < len(self.shape)).all(axis=1)])
+
+    def shape_seam(self, hidden: np.ndarray) -> Seam:
+        return Seam(self.point_graph(), hidden, **SHAPE_SEAM)
 
     def _onto(self, shape: np.ndarray, image: np.ndarray, yaw: float) -> np.ndarray:
         if yaw:

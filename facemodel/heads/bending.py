@@ -1,0 +1,43 @@
+"""Joining a new part to a head without a crease, which shading would show."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+from scipy.spatial import KDTree
+
+# In eye distances.
+BAND = 0.22
+REACH = 0.8
+ANCHOR_SPACING = 0.07
+SLACK = 0.01  # lets the bend miss an anchor a little, so that it does not carry fine detail into the new part
+
+
+class Bend:
+    """The join round the `hidden` vertices of a head whose `positions` are in eye distances.
+
+    The new part is bent to meet the head along a band on the visible side, across which what mismatch is left fades
+    out. It is space that bends, not the mesh, so eyeballs move with their lids and uneven triangles leave no ripple.
+    The head's hidden values are never read.
+    """
+
+    def __init__(self, positions: np.ndarray, hidden: np.ndarray) -> None:
+        distance = KDTree(positions[hidden]).query(positions, distance_upper_bound=BAND)[0]
+        self.nodes = np.flatnonzero(np.isfinite(distance))  # all that a join reads or changes
+        ramp, places = distance[self.nodes, None] / BAND, positions[self.nodes]
+        self._own_share = ramp**2 * (3 - 2 * ramp)
+        band = np.flatnonzero(~hidden[self.nodes])
+        self._anchors = band[np.unique(places[band] // ANCHOR_SPACING, axis=0, return_index=True)[1]]
+        pairs = KDTree(places).sparse_distance_matrix(KDTree(places[self._anchors]), REACH, output_type="ndarray")
+        size = len(places), len(self._anchors)
+        self._spread = sparse.csr_array((_wendland(pairs["v"] / REACH), (pairs["i"], pairs["j"])), size)
+        self._solver = splu((self._spread[self._anchors] + SLACK * sparse.eye_array(size[1])).tocsc())
+
+    def join(self, own: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """`own` with its hidden part taken from `new`. Both hold the values at `nodes`, (nodes, 3)."""
+        bent = new + self._spread @ self._solver.solve(own[self._anchors] - new[self._anchors])
+        return self._own_share * own + (1 - self._own_share) * bent
+
+
+def _wendland(distance: np.ndarray) -> np.ndarray:
+    """A bump with no break in its slope or curvature, which ends at distance 1 (Wendland 1995)."""
+    return (1 - distance) ** 4 * (4 * distance + 1)
