@@ -2,14 +2,15 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 # In eye distances.
 BAND = 0.22
-REACH = 0.8
+REACH = 1.6
 ANCHOR_SPACING = 0.07
-SLACK = 0.01  # lets the bend miss an anchor a little, so that it does not carry fine detail into the new part
+SLACK = 0.04  # lets the bend miss an anchor a little, so that a different nose does not drag the new lips with it
 
 
 class Bend:
@@ -20,9 +21,11 @@ class Bend:
     The head's hidden values are never read.
     """
 
-    def __init__(self, positions: np.ndarray, hidden: np.ndarray) -> None:
+    def __init__(self, positions: np.ndarray, edges: sparse.csr_array, hidden: np.ndarray) -> None:
         distance = KDTree(positions[hidden]).query(positions, distance_upper_bound=BAND)[0]
-        self.nodes = np.flatnonzero(np.isfinite(distance))  # all that a join reads or changes
+        pieces = connected_components(edges)[1]
+        cut = np.isin(pieces, pieces[hidden])  # not hair that merely hangs nearby
+        self.nodes = np.flatnonzero(np.isfinite(distance) & cut)  # all that a join reads or changes
         ramp, places = distance[self.nodes, None] / BAND, positions[self.nodes]
         self._own_share = ramp**2 * (3 - 2 * ramp)
         band = np.flatnonzero(~hidden[self.nodes])

@@ -19,3 +19,4 @@ class Heads:
     regions: Mapping[str, np.ndarray]  # marks on the vertices: inner, upper, lower, eyes, mouth
     eyes: Sequence[Sequence[int]]  # the vertices whose means are the centres of the picture's left and right eye
     landmarks: Sequence[int] | None = None  # the vertices that the `shape` coding uses
+    posed_probes: bool = True  # a probe's turn from its target is meant, and stays in its portrait

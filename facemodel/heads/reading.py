@@ -33,7 +33,8 @@ def read_meshes(faces: Sequence[Face], settings: FaceSettings) -> Heads:
     inner = regions["inner"]
     misfits = (_misfit(path, shape[inner], median[inner]) for path, shape in zip(paths, vertices, strict=True))
     raise_all(list(filter(None, misfits)))
-    return Heads(faces, vertices, colours, triangles, regions, (features.left_eye, features.right_eye))
+    eyes = features.left_eye, features.right_eye
+    return Heads(faces, vertices, colours, triangles, regions, eyes, posed_probes=False)
 
 
 def _read_all(paths: Sequence[Path]) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:

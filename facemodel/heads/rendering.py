@@ -10,6 +10,8 @@ from mien_io import MienError
 # Where each of a pixel's four rows of samples lies across it. This rotated grid smooths near-level edges best.
 SAMPLE_COLUMNS = (-0.125, 0.375, -0.375, 0.125)
 SAMPLES = len(SAMPLE_COLUMNS)
+TILE = 4  # pixels
+FARTHEST_PIXELS = 10**6
 INSIDE_SHADE = 0.3  # the inside of a head, seen between the lips or at a scan's open edge, is in shadow
 
 
@@ -57,13 +59,18 @@ def render(
     width, height = size
     across, down = pixel or ((width - 1) / 2, (height - 1) / 2)
     points = _view(_floats(vertices), _floats(centre), _floats(rotation(yaw, pitch) * scale))
-    if not np.isfinite(points).all():
-        raise MienError("vertices and the view must hold no missing or infinite value.")
+    if not np.abs(points).max() + abs(across) + abs(down) < FARTHEST_PIXELS:
+        raise MienError(f"vertices must be finite, and land within {FARTHEST_PIXELS:,} pixels of the picture.")
     triangles = np.ascontiguousarray(triangles, np.int32).view(np.uint32)  # unsigned indices need no wrap-round check
     shaded = _shade(_normals(points, triangles), _floats(colours), lights.ambient, lights.gloss, _lamps(lights))
-    samples = np.full((height, SAMPLES, width), background * 0x010101, np.uint32)
-    _rasterise(samples.reshape(-1, width), points, shaded, triangles, float(across), float(down))
-    return _average(samples)
+    # From here x counts pixels, and y counts rows of samples from the top.
+    points[:, 0] += across
+    points[:, 1] = (down + 0.5 - points[:, 1]) * SAMPLES - 0.5
+    samples = np.full((height * SAMPLES, width), background * 0x010101, np.uint32)
+    depths = np.full(samples.shape, -np.inf, np.float32)
+    for side, shade in ((1, 1.0), (-1, INSIDE_SHADE)):  # outsides first, which hide nearly all the insides
+        _rasterise(samples, depths, points, shaded, _in_view(points, triangles, side, depths), shade)
+    return _average(samples.reshape(height, SAMPLES, width))
 
 
 def rotation(yaw: float, pitch: float) -> np.ndarray:
@@ -128,22 +135,51 @@ def _shade(normals: np.ndarray, colours: np.ndarray, ambient: float, gloss: floa
     return shaded
 
 
+@numba.njit(cache=True, nogil=True)
+def _in_view(points: np.ndarray, triangles: np.ndarray, side: int, depths: np.ndarray) -> np.ndarray:
+    """The triangles that show their outside (1) or inside (−1), less those behind tiles that are already covered."""
+    rows, width = depths.shape
+    farthest = np.full((rows // (TILE * SAMPLES) + 1, width + TILE), np.inf, np.float32)
+    for row in range(rows):
+        tiles = farthest[row // (TILE * SAMPLES)]
+        for column in range(width):
+            tiles[column] = min(tiles[column], depths[row, column])
+    for tiles in farthest:
+        for tile in range(width // TILE + 1):
+            tiles[tile] = tiles[tile * TILE : (tile + 1) * TILE].min()
+    kept, count = np.empty_like(triangles), 0
+    for t in range(len(triangles)):
+        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        xa, xb, xc, ya, yb, yc = points[a, 0], points[b, 0], points[c, 0], points[a, 1], points[b, 1], points[c, 1]
+        if side * ((xc - xa) * (yb - ya) - (xb - xa) * (yc - ya)) <= 0:
+            continue
+        left, right = max(min(xa, xb, xc), 0.0), min(max(xa, xb, xc) + 0.5, width)
+        top, bottom = max(min(ya, yb, yc), 0.0), min(max(ya, yb, yc), rows)
+        limit = np.float32(np.inf)
+        for row in range(int(top) // (TILE * SAMPLES), int(bottom) // (TILE * SAMPLES) + 1):
+            for tile in range(int(left) // TILE, int(right) // TILE + 1):
+                limit = min(limit, farthest[row, tile])
+        if max(points[a, 2], points[b, 2], points[c, 2]) > limit:
+            kept[count, 0], kept[count, 1], kept[count, 2] = a, b, c
+            count += 1
+    return kept[:count]
+
+
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _rasterise(
-    samples: np.ndarray, points: np.ndarray, colours: np.ndarray, triangles: np.ndarray, across: float, down: float
+    samples: np.ndarray,
+    depths: np.ndarray,
+    points: np.ndarray,
+    colours: np.ndarray,
+    triangles: np.ndarray,
+    shade: float,
 ) -> None:
     """Give each sample the colour of the nearest triangle there, as red + 256 green + 65536 blue."""
     rows, width = samples.shape
-    depths = np.full((rows, width), -np.inf, np.float32)
-    origin = (down + 0.5) * SAMPLES - 0.5
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
-        ya, yb, yc = origin - SAMPLES * points[a, 1], origin - SAMPLES * points[b, 1], origin - SAMPLES * points[c, 1]
-        xa, xb, xc = across + points[a, 0], across + points[b, 0], across + points[c, 0]
-        area = (xc - xa) * (yb - ya) - (xb - xa) * (yc - ya)
-        if area == 0:
-            continue
-        shade = 1.0 if area > 0 else INSIDE_SHADE
+        xa, xb, xc = np.float64(points[a, 0]), np.float64(points[b, 0]), np.float64(points[c, 0])
+        ya, yb, yc = np.float64(points[a, 1]), np.float64(points[b, 1]), np.float64(points[c, 1])
         # Corners in order from the top: an edge is then worked out alike by both its triangles, and leaves no crack.
         if yb < ya:
             a, xa, ya, b, xb, yb = b, xb, yb, a, xa, ya

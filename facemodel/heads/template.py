@@ -56,7 +56,7 @@ class HeadTemplate:
         return graph
 
     def shape_seam(self, hidden: np.ndarray) -> Bend:
-        return Bend(self.shape.astype(float) / self.eye_distance, hidden)
+        return Bend(self.shape.astype(float) / self.eye_distance, self.texel_graph(), hidden)
 
     def _render(
         self, shape: np.ndarray, colours: np.ndarray, yaw: float, pitch: float, lights: Lights, background: int
@@ -85,9 +85,18 @@ def head_set(heads: Heads, frame: Frame) -> FaceSet:
     if frame.grey:
         colours = np.array([_grey(own) for own in colours])
     textures = np.broadcast_to(colours, (len(shapes), *colours.shape[1:]))
-    portraits = in_parallel(lambda row: template.draw(shapes[row], textures[row]), range(len(shapes)), "Drawing heads")
-    coloured = heads.colours is not None
-    return FaceSet(heads.faces, shapes, textures, np.array(list(portraits)), heads.regions, template, coloured)
+    targets = {face.person: row for row, face in enumerate(heads.faces) if face.role == "target"}
+
+    def portrait(row: int) -> np.ndarray:
+        target = targets[heads.faces[row].person]
+        if target == row or not heads.posed_probes:
+            return template.draw(shapes[row], textures[row])
+        turn = similarity_transform(heads.vertices[target, inner].astype(float), mean[inner], scale=False)
+        posed = transform(heads.vertices[row], turn)
+        return template.draw(posed - posed[inner].mean(axis=0) + mean[inner].mean(axis=0), textures[row])
+
+    portraits = np.array(list(in_parallel(portrait, range(len(shapes)), "Drawing heads")))
+    return FaceSet(heads.faces, shapes, textures, portraits, heads.regions, template, heads.colours is not None)
 
 
 def _procrustes_mean(shapes: np.ndarray, points: np.ndarray) -> np.ndarray:
