@@ -15,6 +15,7 @@ from .people import planted as planted
 from .probes import PROBES, Sitting
 
 FACES_EACH = 1 + len(PROBES)
+MOST_PERSONS = MOST_FACES // FACES_EACH
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +26,8 @@ class SyntheticHeads(Heads):
 
 def synthetic_heads(count: int = 200, rng: np.random.Generator | None = None) -> SyntheticHeads:
     """`count` people, each a target followed by its probes. Without `rng` the seed is 0."""
-    if not FEWEST_PERSONS <= count <= (most := MOST_FACES // FACES_EACH):
-        raise MienError(f"A synthetic set holds from {FEWEST_PERSONS} to {most:,} people, not {count:,}.")
+    if not FEWEST_PERSONS <= count <= MOST_PERSONS:
+        raise MienError(f"A synthetic set holds from {FEWEST_PERSONS} to {MOST_PERSONS:,} people, not {count:,}.")
     rng = rng or np.random.default_rng(0)
     mesh, people = average_mesh(), draw_people(count, rng)
     barber = hair.Barber(mesh)
@@ -38,12 +39,13 @@ def synthetic_heads(count: int = 200, rng: np.random.Generator | None = None) ->
         target = barber.dress(shape, skin, cut, rng)
         for row, (points, painted) in enumerate([target, *sitting.probes(*target, rng)], person * FACES_EACH):
             vertices[row], colours[row] = points, painted.clip(0, 255).round()
+    regions = {name: np.pad(marks, (0, len(barber.normals))) for name, marks in shaping.regions(mesh).items()}
     return SyntheticHeads(
         faces=[face for person in range(count) for face in _faces(people, person)],
         vertices=vertices,
         colours=colours,
         triangles=np.vstack([mesh.triangles, barber.triangles + len(mesh.points)]).astype(np.int32),
-        regions={name: np.pad(marks, (0, len(barber.normals))) for name, marks in shaping.regions(mesh).items()},
+        regions=regions | {"upper": ~regions["lower"]},
         eyes=mesh.eyeballs[:, 0].tolist(),
         landmarks=shaping.landmarks(mesh).tolist(),
         people=people,

@@ -13,16 +13,16 @@ LID_RINGS = (0, 0.25, 0.7, 1.3, 2.0, 2.8, 3.5, 4.2, 5.1)  # distances from the o
 CREASE = 3.5
 
 # An eyebrow by x: the height of its middle, and its half-thickness.
-BROW = curve((9, 14, 26, 41, 50, 57), ((14, 3.2), (14.6, 3.7), (17.3, 3.5), (19, 2.9), (16.6, 1.9), (12.5, 0.8)))
+BROW = curve((9, 14, 26, 41, 50, 57), ((15, 3.2), (15.6, 3.6), (18, 3.4), (19.2, 2.8), (16.6, 1.9), (12.5, 0.8)))
 
 MOUTH_LEVEL, MOUTH_HALF_WIDTH = -68.0, 25.0
 # From the middle of the mouth to its corner: the height of the line between the lips, and of each lip.
 LIPS = curve(
     (0, 0.22, 0.5, 0.8, 1, 1.2),
-    ((-0.5, 6.7, 9.6), (0.2, 7.2, 9.8), (0.3, 5.6, 8.4), (-0.1, 2.9, 4.6), (0.1, 0.7, 0.7), (0.3, 0.7, 0.7)),
+    ((-0.5, 6.7, 9.6), (0.2, 7.2, 9.8), (0.4, 5.7, 8.6), (0.4, 2.9, 5.0), (1.0, 0.7, 0.7), (1.4, 0.7, 0.7)),
 )
 # Lip heights above the line between the lips, and how far the skin stands out there.
-POUT = curve((-2.1, -1.6, -1, -0.55, -0.2, 0, 0.25, 0.7, 1, 1.7, 3.2), (0, 0, 4, 6, 4.6, 2, 4.6, 6.4, 6.3, 3, 0))
+POUT = curve((-2.1, -1.6, -1, -0.55, -0.2, 0, 0.25, 0.7, 1, 1.7, 3.2), (0, 0, 3.4, 5.2, 4.2, 2, 4.2, 5.7, 5.6, 2.8, 0))
 LIP_ROWS = (-1.1, -0.95, -0.8, -0.65, -0.5, -0.35, -0.2, -0.08, 0, 0.1, 0.25, 0.45, 0.7, 0.92, 1.1)
 
 EAR_SPOKES = 40
@@ -71,7 +71,8 @@ def eyeball() -> np.ndarray:
     radii, angles = np.array(EYEBALL_RINGS)[:, None], _around(EYE_SPOKES)
     heights = np.minimum(radii, 4.5 + 0.35 * radii)
     flat = EYE + np.dstack([radii * np.cos(angles), heights * np.sin(angles)])
-    depth = eye_depth(flat)
+    # Where the lids always cover it, it falls away, so as never to show through them.
+    depth = eye_depth(flat) - 0.3 * np.maximum(np.abs(flat[..., 1]) - 4 + radii / 15, 0) ** 1.7
     depth[-1] -= 3
     return np.dstack([flat, depth])
 
@@ -100,7 +101,7 @@ def lip_rows() -> np.ndarray:
 
 
 def on_lips(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """How far across the mouth (1 at a corner), how far above its line in mm, and the same in lips (±1 at the edges)."""
+    """How far across the mouth (1 at a corner), and how far above its line: in mm, then in lips (±1 at the edges)."""
     across = np.where(points[:, 2] > -50, np.abs(points[:, 0]) / MOUTH_HALF_WIDTH, 9)
     line, upper, lower = LIPS(across).T
     above = points[:, 1] - MOUTH_LEVEL - line

@@ -45,6 +45,11 @@ def mix(a: np.ndarray | float, b: np.ndarray | float, share: np.ndarray) -> np.n
     return a + (b - a) * share
 
 
+def weighted(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`weights @ rows`, but not by BLAS, whose rounding changes with the number of threads."""
+    return np.einsum("...k,kn->...n", weights, rows)
+
+
 def ellipsoid(points: np.ndarray, centre: Vector, radii: Vector) -> np.ndarray:
     return (np.linalg.norm((points - centre) / radii, axis=-1) - 1) * min(radii)
 
@@ -66,7 +71,7 @@ def cast(solid: Solid, origins: np.ndarray, directions: np.ndarray) -> np.ndarra
 def grain(points: np.ndarray, size: Vector, rng: np.random.Generator) -> np.ndarray:
     """Smooth noise of variance 1, whose wavelength along each axis is about `size`."""
     waves = 24
-    phases = points @ (2 * np.pi * unit(rng.normal(size=(waves, len(size)))) / size).T
+    phases = weighted(points, (2 * np.pi * unit(rng.normal(size=(waves, len(size)))) / size).T.copy())
     return np.sin(phases + rng.uniform(0, 2 * np.pi, waves), dtype=np.float32).sum(axis=-1) * np.sqrt(2 / waves)
 
 

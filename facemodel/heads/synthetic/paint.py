@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import features
-from .fields import curve, folded, grain, mix, ramp, spot
+from .fields import curve, folded, grain, mix, ramp, spot, weighted
 from .mesh import Mesh
 from .people import People
 from .sculpture import JAW, NOSTRIL
@@ -21,7 +21,7 @@ HAIR = curve(
 )
 IRISES = curve(
     (0, 0.14, 0.24, 0.34, 0.55, 1),
-    ((112, 146, 176), (108, 130, 140), (106, 122, 84), (126, 98, 56), (92, 58, 36), (54, 36, 28)),
+    ((112, 146, 176), (114, 128, 140), (108, 118, 88), (126, 98, 56), (92, 58, 36), (54, 36, 28)),
 )
 GREY_HAIR, WHITE_OF_EYE, EYE_CORNER = np.array([(170, 166, 162), (232, 222, 214), (214, 140, 134)])
 IRIS_SHADES = (0.1, 0.1, 0.85, 1.15, 1, 0.45)  # ring by ring, from the pupil out
@@ -40,8 +40,8 @@ def hair_colours(people: People) -> np.ndarray:
 def colours(mesh: Mesh, people: People, rng: np.random.Generator) -> np.ndarray:
     """(people, points, 3), from 0 to 255."""
     markings = _markings(mesh, people, rng)
-    amounts = np.stack([np.broadcast_to(amount, (len(people), 3)) for _, amount in markings], axis=1)
-    result = np.array([where for where, _ in markings], np.float32).T @ amounts.astype(np.float32)
+    amounts = np.stack([np.broadcast_to(amount, (len(people), 3)) for _, amount in markings], axis=2)
+    result = weighted(amounts.astype(np.float32), np.array([where for where, _ in markings], np.float32)).mT
     np.exp(result, out=result)
     _paint_brows(result, mesh, people, rng)
     result[:, mesh.eyeballs] = _eyes(mesh, people, rng)

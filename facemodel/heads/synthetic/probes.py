@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..rendering import rotation
-from .fields import ramp
+from .features import eye_depth
+from .fields import folded, ramp, weighted
 from .mesh import Mesh
 from .paint import SHADOW, smile_lines
 from .sculpture import CENTRE, JAW
@@ -13,7 +14,8 @@ from .traits import SMILE
 PROBES = ("smile", "turn", "light")
 SMILE_STRENGTH = (0.7, 1.2)
 TURN = (5, 10)  # degrees, to either side
-SIDE_LIGHT = (0.15, 0.3)  # how much darker the side away from the lamp is
+EYE_RADIUS = 12
+SIDE_LIGHT = (0.18, 0.32)  # how much darker one side of the head is, and the other lighter
 
 
 class Sitting:
@@ -25,6 +27,8 @@ class Sitting:
         self._smile_shadow = np.pad(np.outer(0.16 * smile_lines(mesh.points), SHADOW), (hair, (0, 0)))
         _, y, z = mesh.points.T
         self._turning = np.pad(ramp(y - JAW(z), -60, -8), hair, constant_values=1)[:, None]
+        self._irises = mesh.eyeballs[:, :-3].ravel()
+        self._iris_points = mesh.points[self._irises]
         self._facing = np.concatenate([mesh.normals[:, 0], hair_normals[:, 0]])[:, None]
 
     def probes(
@@ -33,9 +37,18 @@ class Sitting:
         """The shape and colours of each of PROBES."""
         smile = rng.uniform(*SMILE_STRENGTH)
         yaw, light = rng.choice([-1, 1], 2) * (rng.uniform(*TURN), rng.uniform(*SIDE_LIGHT))
-        turned = (shape - CENTRE) @ rotation(yaw, 0).T + CENTRE
+        turned = weighted(self._looking(shape, -yaw) - CENTRE, rotation(yaw, 0).T) + CENTRE
+        brightest = 255 / colours.max(axis=1, keepdims=True)  # past this one channel would clip, and the hue change
         return [
             (shape + smile * self._smile, colours * (1 + smile * self._smile_shadow)),
             (shape + self._turning * (turned - shape), colours),
-            (shape, colours * (1 + light * self._facing - abs(light) / 4)),
+            (shape, colours * np.minimum(1 + light * self._facing, brightest)),
         ]
+
+    def _looking(self, shape: np.ndarray, yaw: float) -> np.ndarray:
+        """The irises slid over the eyes, so that a turned head still looks at the camera."""
+        shift = np.array([EYE_RADIUS * np.sin(np.radians(yaw)), 0, 0])
+        shape = shape.copy()
+        shape[self._irises] += shift
+        shape[self._irises, 2] += eye_depth(folded(self._iris_points + shift)) - eye_depth(folded(self._iris_points))
+        return shape

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .features import BROW, EYE, LIPS, MOUTH_HALF_WIDTH, MOUTH_LEVEL, eye_opening
-from .fields import curve, folded, ramp, spot
+from .fields import curve, folded, ramp, spot, weighted
 from .mesh import MIRROR, Mesh
 from .people import People
 from .sculpture import JAW
@@ -29,11 +29,11 @@ def regions(mesh: Mesh) -> dict[str, np.ndarray]:
     lower = y < WAIST(x)
     eyes = inner & (spot(folded(points), EYE + np.array([2, 7]), (28, 22)) > 0)
     mouth = inner & lower & (spot(points, (0, MOUTH_LEVEL - 1), (34, 16)) > 0)
-    return {"inner": inner, "upper": ~lower, "lower": lower, "eyes": eyes, "mouth": mouth}
+    return {"inner": inner, "lower": lower, "eyes": eyes, "mouth": mouth}
 
 
 def landmarks(mesh: Mesh) -> np.ndarray:
-    """The vertices at the pupils, round the lids and lips, along the eyebrows, and on the nose and the face's outline."""
+    """Vertices on the pupils, lids, eyebrows, lips and nose, and round the face."""
     brow_x, lip_x = np.linspace(13, 53, 4), np.array([0, 0.25, 0.6])
     line, upper, lower = LIPS(lip_x).T
     lips = [np.column_stack([lip_x * MOUTH_HALF_WIDTH, MOUTH_LEVEL + line + up]) for up in (upper, 0, -lower)]
@@ -47,14 +47,14 @@ def landmarks(mesh: Mesh) -> np.ndarray:
 def shapes(mesh: Mesh, people: People, rng: np.random.Generator) -> np.ndarray:
     """(people, points, 3)"""
     values = np.column_stack([people[name] for name in SHAPE]).astype(np.float32)
-    result = np.tensordot(values, displacements(mesh, SHAPE.values()), 1)
+    result = weighted(values, displacements(mesh, SHAPE.values()).reshape(len(SHAPE), -1)).reshape(len(people), -1, 3)
     result += mesh.points.astype(np.float32)
     inner = regions(mesh)["inner"] & mesh.skin
     for half in ("upper", "lower"):
         share = _share(mesh.points, half)
         centres = spread(mesh.points[inner & (share > 0.5)], QUIRKS)
         quirks = np.array([QUIRK_SIZE * share * spot(mesh.points, at, QUIRK_REACH) for at in centres], np.float32)
-        result += quirks.T @ rng.standard_normal((len(people), QUIRKS, 3), np.float32)
+        result += weighted(rng.standard_normal((len(people), 3, QUIRKS), np.float32), quirks).mT
     return result
 
 
