@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from facemodel import Frame, cca, cca_null, complete, cut, head_set, pca, render, shuffled_threshold
+from facemodel import FaceSet, Frame, cca, cca_null, complete, cut, head_set, pca, render, shuffled_threshold
 from facemodel.components import fit_gram
 from facemodel.heads.synthetic import SyntheticHeads, planted, synthetic_heads
 from facemodel.heads.synthetic.mesh import average_mesh
@@ -46,6 +46,18 @@ def parts(targets: SyntheticHeads) -> dict[str, np.ndarray]:
         "side": targets.vertices[:, inner, 2],
     }
     return {name: pca(part, 2 * COMPONENTS).scores for name, part in values.items()}
+
+
+@pytest.fixture(scope="module")
+def aligned(targets: SyntheticHeads) -> FaceSet:
+    return head_set(targets, Frame(width=32, height=40))
+
+
+@pytest.fixture(scope="module")
+def few(targets: SyntheticHeads) -> FaceSet:
+    """Enough people to complete, and few enough to leave each out quickly."""
+    kept = {name: getattr(targets, name)[:60] for name in ("faces", "vertices", "colours")}
+    return head_set(SyntheticHeads(**vars(targets) | kept), Frame(width=32, height=40))
 
 
 def sides(parts: dict[str, np.ndarray], split: str) -> list[np.ndarray]:
@@ -95,14 +107,18 @@ def test_each_part_varies_in_more_ways_than_cca_uses(parts):
 
 
 @pytest.mark.parametrize("name", ["upper-lower", "front-side"])
-def test_aligned_heads_keep_the_planted_correlations_and_are_not_completed_perfectly(targets, name):
-    split = cut(head_set(targets, Frame(width=32, height=40)), name, texture=False)
+def test_aligned_heads_keep_the_planted_correlations(targets, aligned, name):
+    split = cut(aligned, name, texture=False)
     x, y = (
         fit_gram(part.products["shape"], np.arange(COUNT), COMPONENTS).scores for part in (split.visible, split.hidden)
     )
     variates = reliable_variates(x, y)
     assert all(multiple_r(variates, targets.people[factor]) > 0.75 for factor in planted(name))
-    methods = ["pca", "cca", "cca-regression"]
+
+
+@pytest.mark.parametrize("name", ["upper-lower", "front-side"])
+def test_completion_beats_the_average_but_is_not_perfect(few, name):
+    split, methods = cut(few, name, texture=False), ["pca", "cca", "cca-regression"]
     completion = complete(split, methods, np.random.default_rng(3))
     assert all(completion.error(method, "shape") > 0.2 for method in methods)
     assert completion.error("pca", "shape") < 0.9
