@@ -25,6 +25,7 @@ from .photographs.reading import read_photographs as read_photographs
 from .photographs.warping import warp as warp
 from .roster import Face as Face
 from .roster import list_faces as list_faces
+from .settings import FaceSettings as FaceSettings
 from .settings import Frame as Frame
 from .splits import Split as Split
 from .splits import cut as cut

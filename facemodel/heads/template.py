@@ -111,7 +111,9 @@ def _laid_over(shapes: np.ndarray, target: np.ndarray, points: np.ndarray) -> np
     aligned, rows = np.empty(shapes.shape, np.float32), np.flatnonzero(points)
     goal = target[rows].astype(float)
     for row, shape in enumerate(shapes):
-        aligned[row] = transform(shape, similarity_transform(shape.take(rows, 0).astype(float), goal, scale=False))
+        matrix = similarity_transform(shape.take(rows, 0).astype(float), goal, scale=False)
+        # Not BLAS, whose threads cost more than they save on three columns.
+        aligned[row] = (np.einsum("ij,jp->ip", matrix[:, :-1], shape.T.astype(float, order="C")) + matrix[:, -1:]).T
     return aligned
 
 

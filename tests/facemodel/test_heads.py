@@ -120,15 +120,16 @@ def test_another_persons_part_joins_without_a_crease_or_a_step_in_colour(faces, 
     def folds(shape):
         return np.degrees(trimesh.Trimesh(shape, triangles, process=False).face_adjacency_angles)
 
+    steps = []
     for row in range(4):
         shape, texture = assembler.face(row, "other")
         own, donor = split.shapes[row], completion.weights["other"][row].argmax()
         pasted = np.where(split.hidden_points[:, None], split.shapes[donor], own)
         assert (folds(shape) - folds(own)).max() < (folds(pasted) - folds(own)).max() / 10
-        on_face = triangles[faces.regions["inner"][triangles].all(axis=1)]
-        assert (
-            np.ptp(texture[on_face], axis=1).max() < 2 + np.ptp(faces.textures[[row, donor]][:, on_face], axis=2).max()
-        )
+        patched = np.where(split.hidden_texels[:, None], faces.textures[donor], faces.textures[row])
+        steps.append([np.ptp(colours[triangles], axis=1).max() for colours in (texture, patched)])
+    joined, plain = np.max(steps, axis=0)
+    assert joined < plain / 5
 
 
 def test_a_join_takes_away_an_offset_and_keeps_the_new_parts_features(faces):

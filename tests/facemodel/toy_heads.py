@@ -47,6 +47,7 @@ def heads(count=24, subdivisions=3, coloured=True):
         "eyes": inner & (np.abs(y - 25) < 18) & (np.abs(x) < 50),
         "mouth": inner & (np.hypot(x / 2, y + 45) < 18),
     }
-    colours = (150 + 5 * (varied(shape, count, rng) - shape)).astype(np.uint8) if coloured else None
+    tones = rng.permutation(np.linspace(70, 200, count))[:, None, None]
+    colours = (tones + 2 * (varied(shape, count, rng) - shape)).astype(np.uint8) if coloured else None
     faces, marks = [Face(str(row), (), str(row)) for row in range(count)], features(shape)
     return Heads(faces, varied(shape, count, rng), colours, triangles, regions, (marks["left_eye"], marks["right_eye"]))
