@@ -1,9 +1,19 @@
 """Joining a new part to a face so that the join does not show."""
 
+from typing import Protocol
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra, laplacian
 from scipy.sparse.linalg import splu
+
+
+class Join(Protocol):
+    """A way to fit a new part to a face."""
+
+    nodes: np.ndarray
+
+    def join(self, own: np.ndarray, new: np.ndarray) -> np.ndarray: ...
 
 
 def edge_graph(positions: np.ndarray, edges: np.ndarray) -> sparse.csr_array:

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mien_io import MienError
+
 from .components import gram, total_variance
 from .faceset import FaceSet
 
 MOST_COMPONENTS = 50
 COMPONENTS_PER_FACE = 0.175  # Schumacher & Blanz's 35 for 200
 FOLDS = 10
+FRONT_SIDE = "front-side"
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,16 @@ class Split:
     # (faces, 1, channels): each visible part's mean colour, which its texture is divided by. Left in, skin tone
     # swamps the first canonical pair, and its weights then paint a pale ghost of a beard on dark faces.
     tones: np.ndarray
-    hidden_points: np.ndarray
+    hidden_points: np.ndarray  # for front-side all of them, but only their z
     hidden_texels: np.ndarray | None  # None where only the shape is hidden
     visible: Part
     hidden: Part
 
 
 def cut(faces: FaceSet, name: str, texture: bool) -> Split:
-    """The split `name`, which is visible-hidden: two regions, or `rest` and a region."""
+    """The split `name`, which is visible-hidden: two regions, `rest` and a region, or front-side."""
+    if name == FRONT_SIDE:
+        return _front_side(faces)
     visible_region, hidden_region = name.split("-")
     inner, hidden_points = faces.regions["inner"], faces.regions[hidden_region]
     visible_points = inner & ~hidden_points & faces.regions["inner" if visible_region == "rest" else visible_region]
@@ -53,7 +58,7 @@ def cut(faces: FaceSet, name: str, texture: bool) -> Split:
     visible = {"shape": gram(shapes[:, visible_points])}
     hidden = {"shape": gram(shapes[:, hidden_points & inner])}
     hidden_texels, tones = None, np.ones((len(rows), 1, 1), np.float32)
-    if texture:
+    if texture and faces.coloured:
         hidden_texels = faces.template.texels_touching(hidden_points)
         visible_texels = faces.template.texels_touching(visible_points) & ~hidden_texels
         seen = faces.textures[np.ix_(rows, visible_texels)]
@@ -61,6 +66,17 @@ def cut(faces: FaceSet, name: str, texture: bool) -> Split:
         visible["texture"] = gram(seen / tones)
         hidden["texture"] = gram(faces.textures[np.ix_(rows, hidden_texels)] / tones)
     return Split(name, rows, shapes, tones, hidden_points, hidden_texels, Part(visible), Part(hidden))
+
+
+def _front_side(faces: FaceSet) -> Split:
+    """x and y against z. The heads are laid over the template within the picture's plane, so z is not read."""
+    if faces.shapes.shape[2] < 3:
+        raise MienError(f"The split {FRONT_SIDE} needs 3D heads, not photographs. Take it out of completion.splits.")
+    inner, rows = faces.regions["inner"], faces.targets
+    shapes = faces.shapes[rows]
+    shapes[..., :2] = faces.template.align(shapes[..., :2], inner)
+    visible, hidden = (Part({"shape": gram(shapes[:, inner, axes])}) for axes in (slice(2), slice(2, 3)))
+    return Split(FRONT_SIDE, rows, shapes, np.ones((len(rows), 1, 1)), np.ones_like(inner), None, visible, hidden)
 
 
 def default_components(faces: int) -> int:
