@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from facemodel import FaceSpace
-from facemodel.settings import CODINGS, Components
+from facemodel.settings import Components
 from mien_io import in_parallel
 
 from .inference import FEWEST_PARTICIPANTS, NotEnoughData, holm, require, shuffled_p
@@ -27,7 +27,7 @@ def regression_table(
                 {"measure": measure} | row for row in _by_coding(space, centred[measure].dropna(), settings, stream)
             ]
         except NotEnoughData as lack:
-            rows += [{"measure": measure, "coding": coding, "note": str(lack)} for coding in CODINGS]
+            rows += [{"measure": measure, "coding": coding, "note": str(lack)} for coding in space.codings]
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"p": float})
     return table.assign(p_holm=holm(table.p))
 
@@ -62,7 +62,7 @@ def _by_coding(
             "components": count,
         }
 
-    return list(in_parallel(row_for, CODINGS, f"Regressing {outcome.name}"))
+    return list(in_parallel(row_for, space.codings, f"Regressing {outcome.name}"))
 
 
 def fit_half(

@@ -20,12 +20,15 @@ from .heads.reading import read_meshes as read_meshes
 from .heads.rendering import Light as Light
 from .heads.rendering import Lights as Lights
 from .heads.rendering import render as render
+from .heads.synthetic import synthetic_faces as synthetic_faces
+from .heads.synthetic import synthetic_heads as synthetic_heads
 from .heads.template import HeadTemplate as HeadTemplate
 from .heads.template import head_set as head_set
 from .photographs.landmarks import read_landmarks as read_landmarks
 from .photographs.reading import read_photographs as read_photographs
 from .photographs.warping import warp as warp
 from .roster import Face as Face
+from .roster import kept_faces as kept_faces
 from .roster import list_faces as list_faces
 from .settings import FaceSettings as FaceSettings
 from .settings import Frame as Frame

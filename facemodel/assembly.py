@@ -7,8 +7,9 @@ from .faceset import FaceSet
 from .seams import Seam
 from .splits import FRONT_SIDE
 
-# In eye distances. Skin tone carries right across the new part.
-TEXTURE_SEAM = {"feather": 0.14, "reach": 10.0}
+# Distances are in eye distances: a difference of shade carries right across the new part. A greater step than about
+# 30 grey levels is hair, not shade.
+TEXTURE_SEAM = {"feather": 0.14, "reach": 10.0, "largest_step": 1.3}
 
 
 class Assembler:
@@ -16,12 +17,9 @@ class Assembler:
 
     def __init__(self, faces: FaceSet, completion: Completion) -> None:
         self._weights, self._split = completion.weights, completion.split
-        self._shape_seam = None
-        if self._split.name == FRONT_SIDE:  # every depth is predicted, so there is nothing to join
-            self._shape_parts = self._split.shapes[..., 2:].copy()
-        else:
-            self._shape_seam = faces.template.shape_seam(self._split.hidden_points)
-            self._shape_parts = self._split.shapes.take(self._shape_seam.nodes, axis=1)
+        self._shape_seam = faces.template.shape_seam(self._split.hidden_points)
+        self._axes = slice(2, None) if self._split.name == FRONT_SIDE else slice(None)
+        self._shape_parts = np.ascontiguousarray(self._split.shapes[:, self._shape_seam.nodes, self._axes])
         self._textures, self._texture_seam = faces.textures, None
         if self._split.hidden_texels is not None:
             self._texture_seam = Seam(faces.template.texel_graph(), self._split.hidden_texels, **TEXTURE_SEAM)
@@ -31,11 +29,8 @@ class Assembler:
         """The shape and texture of the split's face `index` as `method` completes it."""
         weights, shapes = self._weights[method][index], self._split.shapes
         shape, texture = shapes[index].copy(), self._textures[self._split.rows[index]].astype(np.float32)
-        predicted = _weighted_sum(weights, self._shape_parts)
-        if self._shape_seam:
-            shape[self._shape_seam.nodes] = self._shape_seam.join(shape[self._shape_seam.nodes], predicted)
-        else:
-            shape[:, 2:] = predicted
+        part = self._shape_seam.nodes, self._axes
+        shape[part] = self._shape_seam.join(shape[part], _weighted_sum(weights, self._shape_parts))
         if self._texture_seam:
             # Joined as square roots: plain values turn eyes black on dark skin, and logarithms burn out highlights.
             nodes = self._texture_seam.nodes

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mien_io import MienError
+from mien_io import MienError, did_you_mean
 
 from .components import fit_gram, gram
-from .settings import Components
+from .settings import CODINGS, Components
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,19 @@ class FaceSpace:
     targets: np.ndarray  # the rows that a coding is fitted on, unless it is given others
     views: Mapping[str, np.ndarray]
 
+    @property
+    def codings(self) -> list[str]:
+        """Those that these faces allow: heads without colour have no shape-free view."""
+        return [coding for coding in CODINGS if Components().counts(coding).keys() <= self.views.keys()]
+
     @cached_property
     def _products(self) -> dict[str, np.ndarray]:
         return {name: gram(view) for name, view in self.views.items()}
 
     def code(self, coding: str, components: Components, training: np.ndarray | None = None) -> pd.DataFrame:
         """Every face's component values under a coding that is fitted on the `training` rows."""
+        if coding not in self.codings:
+            raise MienError(f"These faces have no coding {coding!r}. {did_you_mean(coding, self.codings)}")
         scores = _scores(self._products, coding, components, self.targets if training is None else training)
         return pd.DataFrame(np.column_stack(list(scores.values())), index=list(self.ids), columns=list(scores))
 

@@ -60,8 +60,8 @@ class FaceSet:
         return [face.id for face in self.faces]
 
     @property
-    def persons(self) -> np.ndarray:
-        return np.array([face.person for face in self.faces])
+    def are_heads(self) -> bool:
+        return self.shapes.shape[2] == 3
 
     @property
     def targets(self) -> np.ndarray:

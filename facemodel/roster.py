@@ -46,15 +46,21 @@ def list_faces(folder: Path, table: Path | None = None, exclude: Collection[str]
         key: Face(name := _id(paths[0]), tuple(sorted(paths, key=_is_landmarks)), person=name)
         for key, paths in sorted(files.items())
     }
-    listed = _joined(faces, table, excluded) if table else list(faces.values())
-    gone = {face.person for face in listed if face.role == "target" and _fold(face.id) in excluded}
-    kept = [face for face in listed if _fold(face.id) not in excluded and face.person not in gone]
+    kept = kept_faces(faces.values(), table, exclude)
     if (persons := len({face.person for face in kept})) < FEWEST_PERSONS:
         raise MienError(
             f"{folder}: holds {persons} people, and a face set needs {FEWEST_PERSONS} or more. "
             "Each is a JPEG, PNG, TIFF or BMP file with a .tem file of the same name, or an OBJ or PLY mesh."
         )
     return [_with_colour_files(face) if face.is_mesh else face for face in kept]
+
+
+def kept_faces(faces: Iterable[Face], table: Path | None, exclude: Collection[str]) -> list[Face]:
+    """The faces as the table describes them, less the excluded."""
+    excluded = {_fold(name) for name in exclude}
+    listed = _joined({_fold(face.id): face for face in faces}, table, excluded) if table else list(faces)
+    gone = {face.person for face in listed if face.role == "target" and _fold(face.id) in excluded}
+    return [face for face in listed if _fold(face.id) not in excluded and face.person not in gone]
 
 
 def _with_colour_files(face: Face) -> Face:

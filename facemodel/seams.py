@@ -32,7 +32,9 @@ class Seam:
     the visible side, the face's own fine detail fades into the new part's. The face's hidden values are never read.
     """
 
-    def __init__(self, graph: sparse.csr_array, hidden: np.ndarray, feather: float, reach: float) -> None:
+    def __init__(
+        self, graph: sparse.csr_array, hidden: np.ndarray, feather: float, reach: float, largest_step: float = np.inf
+    ) -> None:
         distance = dijkstra(graph, indices=np.flatnonzero(hidden), min_only=True, limit=feather)
         changed = np.flatnonzero(np.isfinite(distance))
         ramp = distance[changed, None] / max(feather, 1e-9)
@@ -41,7 +43,7 @@ class Seam:
         stiffness.data = graph.data**-2.0
         rows = laplacian(stiffness).tocsr()[changed]
         rim = np.setdiff1d(rows.indices, changed)
-        self._pull = -rows[:, rim]
+        self._pull, self._largest_step = -rows[:, rim], largest_step
         membrane = rows[:, changed] + sparse.eye_array(len(changed)) / reach**2
         self._solver = splu(membrane.tocsc(), permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
         self.nodes = np.concatenate([changed, rim])  # all that a join reads or changes
@@ -49,5 +51,6 @@ class Seam:
     def join(self, own: np.ndarray, new: np.ndarray) -> np.ndarray:
         """`own` with its hidden part taken from `new`. Both hold the values at `nodes`, (nodes, values)."""
         changed = len(self._own_share)
-        shifted = new[:changed] + self._solver.solve(self._pull @ (own[changed:] - new[changed:]))
+        mismatch = np.clip(own[changed:] - new[changed:], -self._largest_step, self._largest_step)
+        shifted = new[:changed] + self._solver.solve(self._pull @ mismatch)
         return np.vstack([self._own_share * own[:changed] + (1 - self._own_share) * shifted, own[changed:]])

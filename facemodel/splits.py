@@ -40,7 +40,7 @@ class Split:
     # (faces, 1, channels): each visible part's mean colour, which its texture is divided by. Left in, skin tone
     # swamps the first canonical pair, and its weights then paint a pale ghost of a beard on dark faces.
     tones: np.ndarray
-    hidden_points: np.ndarray  # for front-side all of them, but only their z
+    hidden_points: np.ndarray  # for front-side, only their z
     hidden_texels: np.ndarray | None  # None where only the shape is hidden
     visible: Part
     hidden: Part
@@ -70,13 +70,13 @@ def cut(faces: FaceSet, name: str, texture: bool) -> Split:
 
 def _front_side(faces: FaceSet) -> Split:
     """x and y against z. The heads are laid over the template within the picture's plane, so z is not read."""
-    if faces.shapes.shape[2] < 3:
+    if not faces.are_heads:
         raise MienError(f"The split {FRONT_SIDE} needs 3D heads, not photographs. Take it out of completion.splits.")
     inner, rows = faces.regions["inner"], faces.targets
     shapes = faces.shapes[rows]
     shapes[..., :2] = faces.template.align(shapes[..., :2], inner)
     visible, hidden = (Part({"shape": gram(shapes[:, inner, axes])}) for axes in (slice(2), slice(2, 3)))
-    return Split(FRONT_SIDE, rows, shapes, np.ones((len(rows), 1, 1)), np.ones_like(inner), None, visible, hidden)
+    return Split(FRONT_SIDE, rows, shapes, np.ones((len(rows), 1, 1)), inner, None, visible, hidden)
 
 
 def default_components(faces: int) -> int:

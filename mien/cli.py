@@ -20,7 +20,7 @@ app = typer.Typer(
 )
 
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
-Faces = Annotated[str, typer.Option(help="A folder of photographs with .tem landmarks, or london.")]
+Faces = Annotated[str, typer.Option(help="A folder of photographs or meshes, a model file, synthetic, london or ict.")]
 Windowed = Annotated[bool, typer.Option("--windowed", help="Use a window rather than the whole screen.")]
 
 
@@ -34,7 +34,7 @@ def main() -> None:
 
 
 @app.command()
-def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("demo"), faces: Faces = "london") -> None:
+def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("demo"), faces: Faces = "synthetic") -> None:
     """Make a study, its stimuli, simulated participants and their report."""
     mien.Study.demo(folder, faces)
     print(f"Wrote the study {folder}. Open its report: {folder / 'simulated' / 'results' / 'report.html'}")

@@ -82,12 +82,12 @@ class Folder:
                 )
 
     @contextmanager
-    def naming_the_file(self) -> Iterator[None]:
+    def naming_the_file(self, key: str = "") -> Iterator[None]:
         """For errors that name only a setting."""
         try:
             yield
         except MienError as error:
-            raise MienError(f"{self.file}: {error}") from None
+            raise MienError(": ".join(filter(None, [str(self.file), key, str(error)]))) from None
 
     @contextmanager
     def alone(self) -> Iterator[None]:

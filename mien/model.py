@@ -1,11 +1,11 @@
 """A study's face set and the models fitted to it, each made once and only if it is wanted."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import facemodel
 import stimuli
-from mien_io import MienError, stream
+from mien_io import MienError, digest, in_parallel, stream
 
 from . import sources
 from .folder import Folder
@@ -16,6 +16,8 @@ FEWEST_TO_COMPLETE = 12
 class Model:
     def __init__(self, study: Folder, listed: Sequence[facemodel.Face]) -> None:
         self._study, self._listed, self._settings = study, listed, study.settings
+        settings = study.settings.faces
+        self.real = settings.source != "synthetic" and not sources.is_model(settings.source, study.root)
 
     @cached_property
     def faces(self) -> "facemodel.FaceSet":
@@ -36,23 +38,40 @@ class Model:
                 f"{self._study.file}: completion.components: with {people} people, more than {most} give "
                 "correlations of 1 from noise alone. Lower it, or leave it out."
             )
-        return [
-            facemodel.complete(
-                facemodel.cut(self.faces, split, settings.texture),
-                settings.methods,
-                stream(self._settings.seed, "donors", split),
-                settings.components,
-            )
-            for split in settings.splits
-        ]
+        if "front-side" in settings.splits and not self.faces.are_heads:
+            raise MienError(f"{self._study.file}: completion.splits: front-side needs 3D heads, not photographs.")
+
+        def complete(name: str) -> facemodel.Completion:
+            split, rng = facemodel.cut(self.faces, name, settings.texture), stream(self._settings.seed, "donors", name)
+            return facemodel.complete(split, settings.methods, rng, settings.components)
+
+        return list(in_parallel(complete, settings.splits, "Completing faces"))
 
     def completed(self) -> "list[stimuli.Stimulus]":
-        """The completed faces, if any task shows them."""
-        if not any(task.type == "choice" for task in self._settings.used_tasks.values()):
+        """The completed faces that tasks show."""
+        tasks = {name: task for name, task in self._settings.used_tasks.items() if task.type == "choice"}
+        if not tasks:
             return []
         if not self.completions and self._settings.completion.splits:
             raise MienError(
                 f"{self._study.file}: the choice tasks need completed faces, and those need {FEWEST_TO_COMPLETE} "
                 f"people (the set has {len(self.faces.targets)}). Add faces, or take those tasks out of [groups]."
             )
-        return [stimulus for completion in self.completions for stimulus in stimuli.completed(self.faces, completion)]
+        catalog, wanted = self._study.catalog_of(sources.describe(self._listed), []), set()
+        for name, task in tasks.items():
+            with self._study.naming_the_file(f"tasks.{name}"):
+                wanted |= set(catalog.select(task.faces, self._settings.seed))
+        make = partial(stimuli.completed, self.faces, wanted=wanted)
+        return [stimulus for made in in_parallel(make, self.completions, "Joining parts") for stimulus in made]
+
+
+_latest: dict[str, Model] = {}
+
+
+def model_of(study: Folder, listed: Sequence[facemodel.Face]) -> Model:
+    """The model, kept for the next command of this process if its faces and settings are the same."""
+    key = digest([str(study.root.resolve()), study.settings.model_dump(), sources.describe(listed)])
+    if key not in _latest:
+        _latest.clear()
+        _latest[key] = Model(study, listed)
+    return _latest[key]

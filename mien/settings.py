@@ -31,5 +31,7 @@ class StudySettings(Design):
 
     def stimulus_settings(self) -> dict[str, Any]:
         """The settings that the stimuli depend on."""
-        completes = any(task.type == "choice" for task in self.used_tasks.values())
-        return self.model_dump(include={"seed", "pictures", "completion"} if completes else {"pictures"})
+        faces = self.faces.model_dump(exclude={"source", "exclude"}, exclude_none=True)  # the folder may be moved
+        completed = {name: task.faces for name, task in self.used_tasks.items() if task.type == "choice"}
+        own = self.model_dump(include={"seed", "pictures", "completion"} if completed else {"seed", "pictures"})
+        return own | {"faces": faces, "tasks": {name: {"faces": faces} for name, faces in completed.items()}}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mien_io import MienError, did_you_mean
+from mien_io import MienError
 
 from .folder import Folder
 from .settings import StudySettings
@@ -31,16 +31,20 @@ class Study:
 
     @classmethod
     def init(cls, path: str | Path, faces: str | Path, preset: str = "all", seed: int | None = None) -> "Study":
-        """Make a study from a folder of faces or a named set. The seed is drawn at random unless it is given."""
+        """Make a study from a folder of faces, a model file or a named set. The seed is random unless given."""
         from .commands.init import init
 
-        init(Path(path), str(faces.resolve() if isinstance(faces, Path) else faces), preset, seed)
+        init(Path(path), faces, preset, seed)
         return cls(path)
 
     @classmethod
-    def demo(cls, path: str | Path = "demo", faces: str | Path = "london") -> "Study":
+    def demo(cls, path: str | Path = "demo", faces: str | Path = "synthetic") -> "Study":
         """Make a study, its stimuli, 40 simulated participants a group and their report. It can be run again."""
-        study = cls(path) if (Path(path) / "study.toml").exists() else cls.init(path, faces, seed=1)
+        from .commands.init import DEMO_COMPLETED, init
+
+        if not (Path(path) / "study.toml").exists():
+            init(Path(path), faces, "all", seed=1, completed=DEMO_COMPLETED)
+        study = cls(path)
         source = study.settings.faces.source
         if source != faces and (study.path / source).resolve() != Path(faces).resolve():
             raise MienError(f"{path}: already holds a study of the faces {source}. Name another folder.")
@@ -62,10 +66,7 @@ class Study:
     def codes(self, coding: str = "combined") -> "pd.DataFrame":
         """Each face's component values under a coding."""
         import stimuli
-        from facemodel.settings import CODINGS
 
-        if coding not in CODINGS:
-            raise MienError(f"There is no coding {coding!r}. {did_you_mean(coding, CODINGS)}")
         return stimuli.face_space(self.faces()).code(coding, self.settings.components)
 
     def durations(self) -> dict[str, float]:

@@ -1,5 +1,6 @@
-"""Progress bars for long work. They show only on a terminal."""
+"""Long work: progress bars, which show only on a terminal, and the use of every core."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -9,17 +10,26 @@ from rich.console import Console
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_bar = threading.Lock()  # of work within work, only the outermost shows
+
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     console = Console(stderr=True)
-    yield from rich.progress.track(
-        items, description, total=total, console=console, transient=True, disable=not console.is_terminal
-    )
+    if not (console.is_terminal and _bar.acquire(blocking=False)):
+        yield from items
+        return
+    try:
+        yield from rich.progress.track(items, description, total=total, console=console, transient=True)
+    finally:
+        _bar.release()
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], description: str) -> Iterator[Result]:
     """`work` on each item, in order. Threads suffice: the libraries that do the work release the interpreter."""
     import joblib
+    from threadpoolctl import threadpool_limits
 
-    pool = joblib.Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-    return track(pool(joblib.delayed(work)(item) for item in items), description, len(items))
+    # BLAS's own threads would fight these, and their number changes its rounding.
+    with threadpool_limits(1):
+        pool = joblib.Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+        yield from track(pool(joblib.delayed(work)(item) for item in items), description, len(items))

@@ -1,14 +1,17 @@
 """Every picture of a face that mien makes. A recipe lists its stimuli, and each is drawn only when it is wanted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from facemodel import Assembler, Completion, FaceSet
+from facemodel.splits import FRONT_SIDE
 
 from .masks import masked
+
+YAWS = {"front": 0, "profile": 90}
 
 
 @dataclass(frozen=True)
@@ -36,29 +39,31 @@ def portraits(faces: FaceSet) -> list[Stimulus]:
     ]
 
 
-def completed(faces: FaceSet, completion: Completion) -> list[Stimulus]:
-    """Each face as each method and control completes it.
+def completed(faces: FaceSet, completion: Completion, wanted: Collection[str] | None = None) -> list[Stimulus]:
+    """Each face, or each `wanted` one, as each method and control completes it. front-side is shown in profile.
 
-    They are cut out along the face's outline: a real neck, ears and hair round a predicted jaw would give it away.
+    Photographs are cut out along the face's outline: a real neck and hair round a predicted jaw would give it away.
     """
     assembler, split, template = Assembler(faces, completion), completion.split, faces.template
-    targets = [faces.faces[row] for row in split.rows]
+    targets, in_profile = [faces.faces[row] for row in split.rows], split.name == FRONT_SIDE
 
-    def draw(index: int, method: str) -> np.ndarray:
-        shape, texture = assembler.face(index, method)
-        return masked(template.draw(shape, texture), shape, template, "outline")
+    def draw(arrays: Callable[[], tuple[np.ndarray, np.ndarray]], yaw: float) -> np.ndarray:
+        shape, texture = arrays()
+        return masked(template.draw(shape, texture, yaw), shape, template, "none" if faces.are_heads else "outline")
 
-    return [
-        Stimulus(
-            f"{split.name}/{method}/{face.id}",
-            {"recipe": "completion", "face": face.id, "person": face.person, "split": split.name, "method": method}
-            | ({"donor": targets[weights[index].argmax()].id} if method == "other" else {}),
-            partial(assembler.face, index, method),
-            partial(draw, index, method),
-        )
-        for method, weights in completion.weights.items()
-        for index, face in enumerate(targets)
-    ]
+    def stimulus(index: int, method: str) -> Stimulus:
+        face, arrays = targets[index], partial(assembler.face, index, "truth" if method == "visible" else method)
+        view = "profile" if in_profile and method != "visible" else "front"
+        about = {"recipe": "completion", "face": face.id, "person": face.person}
+        about |= {"split": split.name, "method": method, "view": view}
+        if method == "other":
+            about["donor"] = targets[completion.weights[method][index].argmax()].id
+        return Stimulus(f"{split.name}/{method}/{face.id}", about, arrays, partial(draw, arrays, YAWS[view]))
+
+    # A profile does not show the front view that it was predicted from, so that is a picture of its own.
+    methods = [*completion.weights, *(["visible"] if in_profile else [])]
+    indices = [index for index, face in enumerate(targets) if wanted is None or face.id in wanted]
+    return [stimulus(index, method) for method in methods for index in indices]
 
 
 def average(faces: FaceSet) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The pictures and points that codings are made from, with the very crop, mask and grey that participants see."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,35 +13,45 @@ from mien_io import in_parallel
 from .masks import masked
 from .recipes import Stimulus, portraits
 
-BATCH = 200
+BATCH = 100
 
 
 def face_space(faces: FaceSet) -> FaceSpace:
     """The set's faces, ready for any coding."""
     views = {"full": np.array([portrait.draw() for portrait in portraits(faces)])}
-    for view in ("shape-free", "shape"):
-        pairs = zip(faces.shapes, faces.textures, strict=True)
-        views[view] = np.array([_view(view, shape, texture, faces.template) for shape, texture in pairs])
+    for name in ("shape-free", "shape") if faces.coloured else ("shape",):
+        view = partial(_view, name, faces.template)
+        views[name] = np.array(list(in_parallel(view, list(zip(faces.shapes, faces.textures, strict=True)), "Coding")))
     return FaceSpace(faces.ids, faces.targets, views)
 
 
 def stimulus_codes(
-    faces: FaceSet, others: Sequence[Stimulus], coding: str, components: Components
+    faces: FaceSet, space: FaceSpace, others: Sequence[Stimulus], coding: str, components: Components
 ) -> dict[str, np.ndarray]:
-    """Where the portraits and some other stimuli lie in a coding, by stimulus id."""
-    space, names = face_space(faces), list(components.counts(coding))
+    """Where the portraits and some other stimuli lie in a coding, by stimulus id.
+
+    No coding sees depth, so a profile is placed by its landmarks' depths instead, scaled to the coding's spread.
+    """
+    own, template, names = space.code(coding, components).to_numpy(), faces.template, list(components.counts(coding))
 
     def project(batch: Sequence[Stimulus]) -> np.ndarray:
-        seen = [[_view(name, *arrays, faces.template) for name in names] for arrays in (s.arrays() for s in batch)]
+        seen = [[_view(name, template, arrays) for name in names] for arrays in (s.arrays() for s in batch)]
         views = {name: np.array(view) for name, view in zip(names, zip(*seen, strict=True), strict=True)}
         return space.project(views, coding, components)
 
-    own = space.code(coding, components).to_numpy()
-    batches = [others[start : start + BATCH] for start in range(0, len(others), BATCH)]
-    codes = np.vstack([own, *in_parallel(project, batches, "Coding stimuli")])
-    return {stimulus.id: code for stimulus, code in zip([*portraits(faces), *others], codes, strict=True)}
+    fronts = [stimulus for stimulus in others if stimulus.about.get("view") != "profile"]
+    batches = [fronts[start : start + BATCH] for start in range(0, len(fronts), BATCH)]
+    placed = np.vstack([own, *in_parallel(project, batches, "Coding stimuli")])
+    codes = {stimulus.id: code for stimulus, code in zip([*portraits(faces), *fronts], placed, strict=True)}
+    if profiles := [stimulus for stimulus in others if stimulus.id not in codes]:
+        depths = faces.shapes[faces.targets[:, None], template.landmarks, 2]
+        scale = np.sqrt(own[faces.targets].var(axis=0).sum() / depths.var(axis=0).sum())
+        codes |= {s.id: (s.arrays()[0][template.landmarks, 2] - depths.mean(axis=0)) * scale for s in profiles}
+    return codes
 
 
-def _view(view: str, shape: np.ndarray, texture: np.ndarray, template: Template) -> np.ndarray:
-    shape = template.shape if view == "shape-free" else template.align(shape[None])[0]
-    return shape if view == "shape" else masked(template.draw(shape, texture), shape, template)
+def _view(name: str, template: Template, arrays: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    shape = template.shape if name == "shape-free" else template.align(arrays[0][None])[0]
+    return (
+        shape[template.landmarks, :2] if name == "shape" else masked(template.draw(shape, arrays[1]), shape, template)
+    )

@@ -11,7 +11,7 @@ from PIL import ImageGrab
 
 import experiments
 
-PATIENCE = 90  # seconds
+PATIENCE = 60  # seconds
 
 
 def centre(entry):

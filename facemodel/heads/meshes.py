@@ -1,7 +1,7 @@
 """Heads as they come from files, a model or code, before they are aligned."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,3 +20,12 @@ class Heads:
     eyes: Sequence[Sequence[int]]  # the vertices whose means are the centres of the picture's left and right eye
     landmarks: Sequence[int] | None = None  # the vertices that the `shape` coding uses
     posed_probes: bool = True  # a probe's turn from its target is meant, and stays in its portrait
+
+    def only(self, faces: Sequence[Face]) -> "Heads":
+        """The heads that have these faces' ids, described as they are."""
+        row_of = {face.id: row for row, face in enumerate(self.faces)}
+        rows = [row_of[face.id] for face in faces]
+        if rows == list(row_of.values()):  # spares a copy of every vertex
+            return replace(self, faces=faces)
+        colours = None if self.colours is None else self.colours[rows]
+        return replace(self, faces=faces, vertices=self.vertices[rows], colours=colours)

@@ -42,6 +42,10 @@ class MorphableModel:
         return len(self.shape.steps)
 
     @property
+    def usual_count(self) -> int:
+        return min(USUAL_COUNT, self.modes)
+
+    @property
     def fitted_apart(self) -> bool:
         """Whether colour has modes of its own, so that the heads hold no correlation of shape with texture."""
         return self.colour is not None
@@ -53,7 +57,7 @@ def draw_heads(model: MorphableModel, settings: FaceSettings, rng: np.random.Gen
     Their ids are 001, 002 and so on. A larger count adds heads, and leaves the earlier ones as they were.
     """
     features = find_features(model.path, settings, len(model.shape.mean), model.features)
-    count = settings.count or min(USUAL_COUNT, model.modes)
+    count = settings.count or model.usual_count
     scores = rng.normal(size=(count, model.modes + (len(model.colour.steps) if model.colour else 0)))
     drawn = {name: row for number, row in enumerate(scores, 1) if (name := f"{number:03}") not in settings.exclude}
     if len(drawn) < FEWEST_PERSONS:

@@ -7,7 +7,7 @@ from mien_io import MienError, digest, digest_file, replace_file, replacing_fold
 
 from .. import responses, sources
 from ..folder import Folder
-from ..model import Model
+from ..model import model_of
 from ..versions import versions
 
 STAMP = "inputs.json"
@@ -31,7 +31,7 @@ def analyze(study: Folder, simulated: bool) -> Path:
     if not simulated:
         responses.require_known_exclusions(study, gathered)
     with replacing_folder(results) as draft:
-        write_results(study, Model(study, faces), gathered, simulated, moved, draft)
+        write_results(study, model_of(study, faces), gathered, simulated, moved, draft)
         replace_file(draft / STAMP, json.dumps(_stamp(draft, inputs), indent=1).encode())
     if gathered.tables:
         responses.write_tidy(study, gathered, simulated)

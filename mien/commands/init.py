@@ -25,20 +25,22 @@ PRESETS = {
     "completion": {"choices": CHOICES},
 }
 SORTED_FACES = 50
+MOST_COMPLETED = 120  # of a larger set 100 are shown completed, which keeps the pictures to a few thousand
+DEMO_COMPLETED = 40
 
 
-def init(root: Path, faces: str, preset: str, seed: int | None) -> None:
+def init(root: Path, source: str | Path, preset: str, seed: int | None, completed: int | None = None) -> None:
+    """`completed` is how many faces the choice tasks show. A Path is never taken for the name of a set."""
+    faces = str(source.absolute() if isinstance(source, Path) else source)
     if preset not in PRESETS:
         raise MienError(f"There is no preset {preset!r}. {did_you_mean(preset, PRESETS)}")
     if (root / "study.toml").exists():
         raise MienError(f"{root / 'study.toml'}: already there. Edit it, or name another folder.")
     if faces not in sources.NAMED and not Path(faces).exists():
-        raise MienError(
-            f"{faces}: no such folder of faces, and no such named set. {did_you_mean(faces, sources.NAMED)}"
-        )
+        raise MienError(f"{faces}: no such folder, model file or named set. {did_you_mean(faces, sources.NAMED)}")
     before = set(root.glob("*")) if root.exists() else None
     try:
-        _write(root, faces, preset, secrets.randbelow(10**6) if seed is None else seed)
+        _write(root, faces, preset, secrets.randbelow(10**6) if seed is None else seed, completed)
     except BaseException:
         for path in {root / "study.toml", root / "faces.csv"} - (before or set()) if root.is_dir() else ():
             path.unlink(missing_ok=True)
@@ -47,7 +49,7 @@ def init(root: Path, faces: str, preset: str, seed: int | None) -> None:
         raise
 
 
-def _write(root: Path, faces: str, preset: str, seed: int) -> None:
+def _write(root: Path, faces: str, preset: str, seed: int, completed: int | None) -> None:
     table, source = root / "faces.csv", faces
     if faces not in sources.NAMED:
         folder, inside = Path(faces).resolve(), root.resolve()
@@ -63,7 +65,10 @@ def _write(root: Path, faces: str, preset: str, seed: int) -> None:
         rows = facemodel.public.london_table()
         write_table(table, list(rows[0]), rows)
 
-    def write_settings(people: int) -> None:
+    count = sources.read_model(source, root.resolve()).usual_count if sources.is_model(source, root.resolve()) else None
+
+    def write_settings(people: int, heads: bool) -> None:
+        shown = completed or (100 if people > MOST_COMPLETED else people)
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("mien"), undefined=jinja2.StrictUndefined, trim_blocks=True
         )
@@ -74,6 +79,10 @@ def _write(root: Path, faces: str, preset: str, seed: int) -> None:
             name=root.resolve().name,
             seed=seed,
             source=source,
+            count=sources.SYNTHETIC_PEOPLE if source == "synthetic" else count,
+            heads=heads,
+            meshes=heads and not count and source != "synthetic",
+            completed_faces=shown if shown < people else "all",
             groups=groups,
             tasks={task for tasks in groups.values() for task in tasks},
             sorted_faces=SORTED_FACES if people > SORTED_FACES else "all",
@@ -84,11 +93,12 @@ def _write(root: Path, faces: str, preset: str, seed: int) -> None:
         )
         replace_file(root / "study.toml", text.encode())
 
-    write_settings(SORTED_FACES)  # the faces are found through the settings, and their number then sets the sort's
-    people = sum(face.role == "target" for face in sources.list_faces(Folder(root)))
+    write_settings(0, heads=False)  # the faces are found through the settings, which are then fitted to them
+    listed = sources.list_faces(Folder(root))
+    people = sum(face.role == "target" for face in listed)
     if "choices" in PRESETS[preset] and people < FEWEST_TO_COMPLETE:
         raise MienError(
             f"{faces}: holds {people} people, and completing faces needs {FEWEST_TO_COMPLETE}. "
             "Add faces, or use --preset sorting or memory."
         )
-    write_settings(people)
+    write_settings(people, heads=bool(count) or source == "synthetic" or listed[0].is_mesh)

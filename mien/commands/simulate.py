@@ -7,7 +7,7 @@ from mien_io import MienError, digest, replacing_folder, stream, track
 
 from .. import responses, sources
 from ..folder import Folder
-from ..model import Model
+from ..model import model_of
 from .run import header
 
 MOST_PARTICIPANTS = 10_000
@@ -17,16 +17,22 @@ def simulate(study: Folder, participants: int) -> int:
     """Replace the simulated sessions with `participants` for each group, and give their number."""
     if not 1 <= participants <= MOST_PARTICIPANTS:
         raise MienError(f"The number of participants must be from 1 to {MOST_PARTICIPANTS:,}, not {participants}.")
-    settings, model = study.settings, Model(study, sources.shown_faces(study)[0])
+    settings, model = study.settings, model_of(study, sources.shown_faces(study)[0])
     with study.naming_the_file():
         experiments.check_design(settings, study.catalog)
-    codes = stimuli.stimulus_codes(model.faces, model.completed(), settings.simulation.coding, settings.components)
+    coding = settings.simulation.coding
+    coding = "shape" if coding == "combined" and not model.faces.coloured else coding  # all there is to combine
+    shown = [stimulus for stimulus in model.completed() if stimulus.id in study.catalog.stimuli]
+    codes = stimuli.stimulus_codes(model.faces, model.space, shown, coding, settings.components)
     count, design = participants * len(settings.groups), study.design()
     with replacing_folder(study.simulated / "data" / "raw") as draft:
         for number in track(range(count), "Simulating"):
             slot, name = experiments.Slot(0, number), f"sim{number + 1:03d}"
             plan = experiments.make_plan(settings, study.catalog, slot)
-            own = {"session": digest([design, name])[:8], "observer": settings.simulation.model_dump()}
+            own = {
+                "session": digest([design, name])[:8],
+                "observer": settings.simulation.model_dump() | {"coding": coding},
+            }
             path = draft / f"{name}_{own['session']}.jsonl"
             experiments.Journal.create(path, header(settings, design, "simulated", name, slot, plan) | own)
             observer = experiments.Observer(codes, settings.simulation.noise, stream(settings.seed, "observer", number))

@@ -10,7 +10,7 @@ from mien_io import MienError, replace_file, replacing_folder, some
 
 from .. import sources
 from ..folder import Folder
-from ..model import Model
+from ..model import Model, model_of
 from ..versions import versions
 
 
@@ -31,7 +31,7 @@ def make_stimuli(study: Folder) -> Made:
                 experiments.check_design(study.settings, study.catalog)
             return Made(len(study.manifest.stimuli), "unchanged")
         with replacing_folder(study.stimuli) as draft:
-            manifest = stimuli.Manifest(*inputs, _draw(Model(study, faces), draft))
+            manifest = stimuli.Manifest(*inputs, _draw(model_of(study, faces), draft))
             with study.naming_the_file():
                 experiments.check_design(study.settings, study.catalog_of(manifest.faces, manifest.stimuli))
             stimuli.write_manifest(manifest, draft)

@@ -26,10 +26,8 @@ class SyntheticHeads(Heads):
 
 def synthetic_heads(count: int = 200, rng: np.random.Generator | None = None) -> SyntheticHeads:
     """`count` people, each a target followed by its probes. Without `rng` the seed is 0."""
-    if not FEWEST_PERSONS <= count <= MOST_PERSONS:
-        raise MienError(f"A synthetic set holds from {FEWEST_PERSONS} to {MOST_PERSONS:,} people, not {count:,}.")
     rng = rng or np.random.default_rng(0)
-    mesh, people = average_mesh(), draw_people(count, rng)
+    mesh, people = average_mesh(), _people(count, rng)
     barber = hair.Barber(mesh)
     sitting = Sitting(mesh, barber.normals)
     vertices = np.empty((count * FACES_EACH, len(mesh.points) + len(barber.normals), 3), np.float32)
@@ -50,6 +48,18 @@ def synthetic_heads(count: int = 200, rng: np.random.Generator | None = None) ->
         landmarks=shaping.landmarks(mesh).tolist(),
         people=people,
     )
+
+
+def synthetic_faces(count: int, rng: np.random.Generator) -> list[Face]:
+    """The faces that `synthetic_heads` makes from the same generator, without their heads."""
+    people = _people(count, rng)
+    return [face for person in range(count) for face in _faces(people, person)]
+
+
+def _people(count: int, rng: np.random.Generator) -> People:
+    if not FEWEST_PERSONS <= count <= MOST_PERSONS:
+        raise MienError(f"A synthetic set holds from {FEWEST_PERSONS} to {MOST_PERSONS:,} people, not {count:,}.")
+    return draw_people(count, rng)
 
 
 def _faces(people: People, person: int) -> list[Face]:

@@ -19,7 +19,7 @@ def build(inputs: Inputs) -> Section:
     figures = {}
     for completion in completions:
         example = faces.ids[inputs.rng("example", completion.split.name).choice(faces.targets)]
-        shown = [stimulus for stimulus in stimuli.completed(faces, completion) if stimulus.about["face"] == example]
+        shown = stimuli.completed(faces, completion, [example])
         sheet = stimuli.contact_sheet([s.draw() for s in shown], [s.about["method"] for s in shown], len(shown))
         figures[f"completion_{completion.split.name}.png"] = stimuli.encode_png(sheet)
     fell_back = {completion.split.name: int((completion.reliable_pairs == 0).sum()) for completion in completions}

@@ -4,7 +4,6 @@ import pandas as pd
 
 import analysis
 from analysis.inference import FEWEST_PARTICIPANTS, holm, require
-from facemodel.settings import CODINGS
 
 from ..section import Inputs, Section
 
@@ -15,7 +14,7 @@ def build(inputs: Inputs) -> Section:
     sorts, settings = inputs.analysed("sorting"), inputs.settings
     if not sorts:
         require(0, FEWEST_PARTICIPANTS, "finished sorts")
-    codes = {coding: inputs.model.space.code(coding, settings.components) for coding in CODINGS}
+    codes = {coding: inputs.model.space.code(coding, settings.components) for coding in inputs.model.space.codings}
     found, lacking = {}, {}
     for task, rows in sorts.items():
         try:
