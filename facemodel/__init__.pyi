@@ -27,6 +27,8 @@ from .heads.synthetic import synthetic_faces as synthetic_faces
 from .heads.synthetic import synthetic_heads as synthetic_heads
 from .heads.template import HeadTemplate as HeadTemplate
 from .heads.template import head_set as head_set
+from .occlusion import complete_face as complete_face
+from .occlusion import complete_photograph as complete_photograph
 from .photographs.landmarks import read_landmarks as read_landmarks
 from .photographs.reading import read_photographs as read_photographs
 from .photographs.warping import warp as warp

@@ -4,19 +4,24 @@ Every method is linear, so a prediction is a weighted sum of other people's face
 give the error from the inner products alone, and the pictures when they are wanted.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import product
 
 import numpy as np
 
-from mien_io import stream
+from mien_io import MienError, did_you_mean, stream
 
 from .canonical import CCA, cca, shuffled_threshold
 from .components import fit_gram
+from .places import opposites
+from .ridge import Folds, mirrored, ridge_weights
+from .settings import CONTROLS
 from .splits import FOLDS, Split, default_components, folds
 
 MOST_LEFT_OUT_SINGLY = 250
+RIDGE = "ridge"
 
 
 def by_pca(visible: np.ndarray, hidden: np.ndarray, pairs: CCA, reliable: int) -> np.ndarray:
@@ -50,16 +55,69 @@ METHODS: dict[str, Callable[[np.ndarray, np.ndarray, CCA, int], np.ndarray]] = {
 @dataclass(frozen=True)
 class Completion:
     split: Split
-    weights: dict[str, np.ndarray]  # for each method and control, (faces, faces): row i sums to face i's prediction
+    # For each method and control, (faces, faces): row i sums to face i's prediction. For ridge, see `ridge_weights`.
+    weights: dict[str, np.ndarray]
     reliable_pairs: np.ndarray  # (faces,): how many the model for each face had
     components: int
 
+    def only(self, methods: Sequence[str]) -> "Completion":
+        """These methods, and the controls."""
+        kept = [*methods, *(name for name in self.weights if name in CONTROLS)]
+        return replace(self, weights={name: self.weights[name] for name in kept})
+
+    def weights_for(self, method: str, of: str) -> np.ndarray:
+        """The weights that give the `shape` or `texture`: a column a face, and for ridge then one a mirror image."""
+        weights = self.weights[method]
+        return weights[:, list(self.split.unseen.kinds).index(of)] if method == RIDGE else weights
+
+    def sources(self, of: str, nodes: np.ndarray) -> np.ndarray:
+        """What those weights add up, at some points or texels: the faces, then their mirror images if any are used."""
+        split = self.split
+        values = split.values(split.unseen, of, nodes)
+        if RIDGE not in self.weights:
+            return values
+        return np.concatenate([values, mirrored(split, split.unseen, of, opposites(split.faces, of, nodes))])
+
+    def misses(self, methods: Sequence[str], of: str) -> Iterator[np.ndarray]:
+        """For each method, (faces, nodes): the squared error at each hidden point or texel."""
+        sources, count = self.sources(of, np.flatnonzero(self.split.unseen.kinds[of])), len(self.split.rows)
+        flat = sources.reshape(len(sources), -1)
+        flat = flat - flat[:count].mean(axis=0)  # weights sum to 1, so this only spares precision
+        for method in methods:
+            weights = self.weights_for(method, of).astype(flat.dtype)
+            miss = (weights @ flat[: weights.shape[1]] - flat[:count]).reshape(count, -1, sources.shape[2])
+            yield np.einsum("fnv,fnv->fn", miss, miss)
+
+    def face_errors(self, method: str, of: str) -> np.ndarray:
+        """Each face's squared error on the hidden `shape` or `texture`, over the training average's mean one."""
+        own, average = self._squares[method, of], self._squares["average", of].mean()
+        return own / average if average > 0 else np.full(len(own), np.nan)
+
     def error(self, method: str, of: str) -> float:
         """The squared error on the hidden `shape` or `texture`, over that of the training average."""
-        products = self.split.hidden.products[of]
-        misses = (self.weights[name] - np.eye(len(products)) for name in (method, "average"))
-        own, average = (float(np.sum(miss @ products * miss)) for miss in misses)
-        return own / average if average > 0 else np.nan
+        return float(self.face_errors(method, of).mean())
+
+    @cached_property
+    def _squares(self) -> dict[tuple[str, str], np.ndarray]:
+        squares = {}
+        for (method, weights), (of, products) in product(self.weights.items(), self.split.hidden.products.items()):
+            if method == RIDGE:
+                squares[method, of] = next(self.misses([method], of)).sum(axis=1, dtype=float)
+            else:
+                miss = weights - np.eye(len(products))
+                squares[method, of] = np.sum(miss @ products * miss, axis=1)
+        return squares
+
+    def errors_by_face(self) -> list[dict[str, object]]:
+        """A row for each face under each method and control."""
+        ids, kinds = self.split.faces.ids, self.split.unseen.kinds
+        return [
+            {"split": self.split.name, "method": method, "face": ids[row], "error": error}
+            for method in self.weights
+            for row, error in zip(
+                self.split.rows, np.mean([self.face_errors(method, of) for of in kinds], axis=0), strict=True
+            )
+        ]
 
     def errors(self) -> list[dict[str, object]]:
         """A row for each method and control. Shape and texture count equally towards its `error`."""
@@ -75,25 +133,39 @@ class Completion:
 
 
 def complete(
-    split: Split, methods: Sequence[str], rng: np.random.Generator, components: int | None = None
+    split: Split,
+    methods: Sequence[str],
+    rng: np.random.Generator,
+    components: int | None = None,
+    by: Folds | None = None,
 ) -> Completion:
-    """Predict each face's hidden part by models fitted without that person, and add the three controls."""
+    """Predict each face's hidden part by models fitted without that person, and add the three controls.
+
+    `by` gives the training and held-out rows, in place of leaving out each person or each tenth of them.
+    """
+    for name in set(methods) - set(known := [*METHODS, RIDGE]):
+        raise MienError(f"There is no method {name!r}. {did_you_mean(name, known)}")
     count = len(split.rows)
     components = components or default_components(count)
+    by = by or folds(count, count if count <= MOST_LEFT_OUT_SINGLY else FOLDS)
     weights = {name: np.zeros((count, count)) for name in (*methods, "average")}
-    reliable_pairs = np.zeros(count, int)
-    for training, held_out in folds(count, count if count <= MOST_LEFT_OUT_SINGLY else FOLDS):
+    reliable_pairs, on_components = np.zeros(count, int), [name for name in methods if name in METHODS]
+    for training, held_out in by:
+        cells = np.ix_(held_out, training)
+        weights["average"][cells] = 1 / len(training)
+        if not on_components:
+            continue
         visible, hidden = (
             fit_gram(part.joint(training), training, components) for part in (split.visible, split.hidden)
         )
         x, y = visible.scores[training], hidden.scores[training]
         pairs = cca(x, y)
         reliable_pairs[held_out] = reliable = int(np.sum(pairs.correlations > _threshold(*x.shape, y.shape[1])))
-        cells = np.ix_(held_out, training)
-        weights["average"][cells] = 1 / len(training)
-        for name in methods:
+        for name in on_components:
             predicted = visible.scores[held_out] @ METHODS[name](x, y, pairs, reliable)
             weights[name][cells] = 1 / len(training) + predicted @ hidden.axes
+    if RIDGE in methods:
+        weights[RIDGE] = ridge_weights(split, by)
     ring = rng.permutation(count)
     donors = np.roll(ring, 1)[np.argsort(ring)]  # each face gives its part once, and never to itself
     return Completion(

@@ -1,18 +1,22 @@
 """The tables of study.toml that say which faces there are, and how they are framed, coded and completed."""
 
 import re
-from typing import Annotated, Literal, get_args
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from mien_io import Settings
+from mien_io import Settings, did_you_mean
 
 from .roster import FEWEST_PERSONS, MOST_FACES
 
 CodingName = Literal["full", "shape-free", "shape", "combined"]
-RegionSplitName = Literal["upper-lower", "rest-eyes", "rest-mouth"]
-SplitName = Literal[RegionSplitName, "front-side"]
-MethodName = Literal["pca", "cca", "cca-regression"]
+MethodName = Literal["pca", "cca", "cca-regression", "ridge"]
+REGION_SPLITS = ("upper-lower", "rest-eyes", "rest-mouth")
+WHOLE_FACE_SPLITS = ("shape-texture", "texture-shape", "front-side", "side-front")
+SPLITS = (*REGION_SPLITS, "eyes-mouth", "shape-texture", "front-side")
+REGIONS = ("upper", "lower", "eyes", "mouth", "rest")
 CODINGS = get_args(CodingName)
 CONTROLS = ("truth", "average", "other")
 
@@ -108,7 +112,7 @@ class Components(Settings):
 
 
 class CompletionSettings(Settings):
-    splits: list[SplitName] = Field(default_factory=lambda: list(get_args(RegionSplitName)))
+    splits: list[str] = Field(default_factory=lambda: list(REGION_SPLITS))
     methods: list[MethodName] = Field(["pca", "cca"], min_length=1)
     texture: bool = True  # false completes the shape alone
     components: int | None = Field(None, ge=1)
@@ -119,3 +123,35 @@ class CompletionSettings(Settings):
         if len(set(names)) < len(names):
             raise ValueError("Name each only once.")
         return names
+
+    @field_validator("splits")
+    @classmethod
+    def _known(cls, names: list[str]) -> list[str]:
+        return _known_splits(names, REGIONS)
+
+
+class CorrelationSettings(Settings):
+    """What the report says about the parts of faces. No stimulus depends on it."""
+
+    splits: list[str] | None = None  # without it, all that the faces allow
+    regions: dict[str, VertexList] = Field(default_factory=dict)  # further regions, by their points
+    covariates: list[str] = Field(default_factory=list)  # columns of faces.csv
+    directions: Literal["patterns", "weights"] = "patterns"
+    pictured: int = Field(3, ge=0, le=50)  # pairs of each split
+    complete: bool = False  # also complete each of these splits, in both directions
+
+    @model_validator(mode="after")
+    def _known(self) -> Self:
+        for name in self.regions:
+            if not re.fullmatch("[a-z]{1,20}", name) or name in (*REGIONS, "inner", "shape", "texture", "front", "side"):
+                raise ValueError(f"regions: {name!r} must be a new name, in lower-case letters.")
+        _known_splits(self.splits or [], [*REGIONS, *self.regions])
+        return self
+
+
+def _known_splits(names: list[str], regions: Sequence[str]) -> list[str]:
+    known = [*WHOLE_FACE_SPLITS, *map("-".join, permutations(regions, 2))]
+    for name in names:
+        if name not in known:
+            raise ValueError(f"There is no split {name!r}. {did_you_mean(name, known)}")
+    return names

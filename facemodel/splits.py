@@ -1,17 +1,21 @@
 """A face cut into a visible and a hidden part, and the inner products that models of the two are fitted from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from mien_io import MienError
+from mien_io import MienError, did_you_mean
 
 from .components import gram, total_variance
 from .faceset import FaceSet
+from .settings import WHOLE_FACE_SPLITS
 
 MOST_COMPONENTS = 50
 COMPONENTS_PER_FACE = 0.175  # Schumacher & Blanz's 35 for 200
 FOLDS = 10
+FEWEST_POINTS = 3
+FEWEST_TO_COMPLETE = 12
 FRONT_SIDE = "front-side"
 
 
@@ -31,52 +35,127 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Marks:
+    """Which of a face's values lie on one side of a split."""
+
+    points: np.ndarray | None = None
+    texels: np.ndarray | None = None
+    axes: tuple[int, int] = (0, 3)  # of the points, from and up to
+
+    @property
+    def kinds(self) -> dict[str, np.ndarray]:
+        marks = {"shape": self.points, "texture": self.texels}
+        return {kind: marked for kind, marked in marks.items() if marked is not None and marked.any()}
+
+
+@dataclass(frozen=True)
 class Split:
     """The targets of a face set, cut in two. The parts cover the inner face only."""
 
     name: str
-    rows: np.ndarray  # of the targets in the face set
+    faces: FaceSet
     shapes: np.ndarray  # aligned by their visible points alone
-    # (faces, 1, channels): each visible part's mean colour, which its texture is divided by. Left in, skin tone
-    # swamps the first canonical pair, and its weights then paint a pale ghost of a beard on dark faces.
-    tones: np.ndarray
-    hidden_points: np.ndarray  # for front-side, only their z
-    hidden_texels: np.ndarray | None  # None where only the shape is hidden
-    visible: Part
-    hidden: Part
+    seen: Marks
+    unseen: Marks
+    hidden_points: np.ndarray  # all that a completion replaces, within the inner face or not
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.faces.targets
+
+    @property
+    def hidden_texels(self) -> np.ndarray | None:
+        return self.unseen.texels
+
+    @cached_property
+    def tones(self) -> np.ndarray:
+        """(faces, 1, channels): each visible part's mean colour, which a region split's textures are divided by.
+
+        Left in, skin tone swamps the first canonical pair, whose weights then paint a ghost of a beard on dark faces.
+        """
+        if "texture" not in self.seen.kinds or "texture" not in self.unseen.kinds:
+            return np.ones((len(self.rows), 1, 1), np.float32)
+        seen = self.faces.textures[self.rows][:, self.seen.kinds["texture"]]
+        return np.maximum(seen.mean(axis=1, dtype=float, keepdims=True), 1).astype(np.float32)
+
+    @cached_property
+    def visible(self) -> Part:
+        return self._part(self.seen)
+
+    @cached_property
+    def hidden(self) -> Part:
+        return self._part(self.unseen)
+
+    def values(self, side: Marks, kind: str, nodes: np.ndarray | None = None) -> np.ndarray:
+        """A side's `shape` or `texture` as it is modelled, (faces, nodes, values), at its own nodes or at others."""
+        nodes = np.flatnonzero(side.kinds[kind]) if nodes is None else nodes
+        if kind == "shape":
+            return self.shapes.take(nodes, axis=1)[..., slice(*side.axes)]
+        return self.faces.textures[self.rows].take(nodes, axis=1) / self.tones
+
+    def _part(self, side: Marks) -> Part:
+        return Part({kind: gram(self.values(side, kind)) for kind in side.kinds})
 
 
 def cut(faces: FaceSet, name: str, texture: bool) -> Split:
-    """The split `name`, which is visible-hidden: two regions, `rest` and a region, or front-side."""
-    if name == FRONT_SIDE:
-        return _front_side(faces)
-    visible_region, hidden_region = name.split("-")
-    inner, hidden_points = faces.regions["inner"], faces.regions[hidden_region]
-    visible_points = inner & ~hidden_points & faces.regions["inner" if visible_region == "rest" else visible_region]
-    rows = faces.targets
-    shapes = faces.template.align(faces.shapes[rows], visible_points)
-    visible = {"shape": gram(shapes[:, visible_points])}
-    hidden = {"shape": gram(shapes[:, hidden_points & inner])}
-    hidden_texels, tones = None, np.ones((len(rows), 1, 1), np.float32)
+    """The split `name`, which is visible-hidden: two regions, `rest` and a region, front-side or shape-texture.
+
+    Each may be given either way round. `texture` says whether regions have their texture, or their shape alone.
+    """
+    if problem := why_not(faces, name):
+        raise MienError(problem)
+    first, second = name.split("-")
+    inner, template = faces.regions["inner"], faces.template
+    if name not in WHOLE_FACE_SPLITS:
+        return cut_points(faces, name, *_regions(faces, first, second), texture)
+    shapes = faces.shapes[faces.targets]
+    if "front" in (first, second):  # laid over the template within the picture's plane, so that z is not read
+        shapes[..., :2] = template.align(shapes[..., :2], inner)
+        sides = {"front": Marks(inner, axes=(0, 2)), "side": Marks(inner, axes=(2, 3))}
+    else:
+        sides = {"shape": Marks(inner), "texture": Marks(texels=template.texels_touching(inner))}
+    replaced = inner if name == FRONT_SIDE else np.full(len(inner), second != "texture")
+    return Split(name, faces, shapes, sides[first], sides[second], replaced)
+
+
+def cut_points(
+    faces: FaceSet, name: str, visible: np.ndarray, hidden: np.ndarray, texture: bool, covered: np.ndarray | None = None
+) -> Split:
+    """The split between two sets of points. `covered` marks texels that are hidden even if their points are not."""
+    inner, template = faces.regions["inner"], faces.template
+    seen, unseen = Marks(visible & inner), Marks(hidden & inner)
     if texture and faces.coloured:
-        hidden_texels = faces.template.texels_touching(hidden_points)
-        visible_texels = faces.template.texels_touching(visible_points) & ~hidden_texels
-        seen = faces.textures[np.ix_(rows, visible_texels)]
-        tones = np.maximum(seen.mean(axis=1, dtype=float, keepdims=True), 1).astype(np.float32)
-        visible["texture"] = gram(seen / tones)
-        hidden["texture"] = gram(faces.textures[np.ix_(rows, hidden_texels)] / tones)
-    return Split(name, rows, shapes, tones, hidden_points, hidden_texels, Part(visible), Part(hidden))
+        texels = template.texels_touching(hidden) | (False if covered is None else covered)
+        seen = Marks(seen.points, template.texels_touching(visible & inner) & ~texels)
+        unseen = Marks(unseen.points, texels)
+    return Split(name, faces, template.align(faces.shapes[faces.targets], visible & inner), seen, unseen, hidden)
 
 
-def _front_side(faces: FaceSet) -> Split:
-    """x and y against z. The heads are laid over the template within the picture's plane, so z is not read."""
-    if not faces.are_heads:
-        raise MienError(f"The split {FRONT_SIDE} needs 3D heads, not photographs. Take it out of completion.splits.")
-    inner, rows = faces.regions["inner"], faces.targets
-    shapes = faces.shapes[rows]
-    shapes[..., :2] = faces.template.align(shapes[..., :2], inner)
-    visible, hidden = (Part({"shape": gram(shapes[:, inner, axes])}) for axes in (slice(2), slice(2, 3)))
-    return Split(FRONT_SIDE, rows, shapes, np.ones((len(rows), 1, 1)), inner, None, visible, hidden)
+def why_not(faces: FaceSet, name: str) -> str | None:
+    """Why these faces do not allow a split, or None if they do."""
+    sides = name.split("-")
+    if name in WHOLE_FACE_SPLITS:
+        if "front" in sides and not faces.are_heads:
+            return f"The split {name} needs 3D heads, not photographs."
+        return f"The split {name} needs faces with colour." if "texture" in sides and not faces.coloured else None
+    known = ["rest", *(region for region in faces.regions if region != "inner")]
+    if len(sides) != 2 or sides[0] == sides[1]:
+        return f"The split {name!r} must name two different parts, such as upper-lower."
+    if unknown := [side for side in sides if side not in known]:
+        return f"The split {name}: these faces have no region {unknown[0]!r}. {did_you_mean(unknown[0], known)}"
+    if min(np.sum(points & faces.regions["inner"]) for points in _regions(faces, *sides)) < FEWEST_POINTS:
+        return f"The split {name} needs {FEWEST_POINTS} points of the inner face on each side."
+    return None
+
+
+def reverse(name: str) -> str:
+    return "-".join(name.split("-")[::-1])
+
+
+def _regions(faces: FaceSet, first: str, second: str) -> tuple[np.ndarray, np.ndarray]:
+    """Points that lie in both regions go to the smaller."""
+    one, other = (faces.regions.get(name, np.ones(faces.shapes.shape[1], bool)) for name in (first, second))
+    return (one, other & ~one) if one.sum() < other.sum() else (one & ~other, other)
 
 
 def default_components(faces: int) -> int:

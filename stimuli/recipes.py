@@ -46,6 +46,7 @@ def completed(faces: FaceSet, completion: Completion, wanted: Collection[str] | 
     """
     assembler, split, template = Assembler(faces, completion), completion.split, faces.template
     targets, in_profile = [faces.faces[row] for row in split.rows], split.name == FRONT_SIDE
+    cued = split.name in (FRONT_SIDE, "side-front")
 
     def draw(arrays: Callable[[], tuple[np.ndarray, np.ndarray]], yaw: float) -> np.ndarray:
         shape, texture = arrays()
@@ -53,7 +54,7 @@ def completed(faces: FaceSet, completion: Completion, wanted: Collection[str] | 
 
     def stimulus(index: int, method: str) -> Stimulus:
         face, arrays = targets[index], partial(assembler.face, index, "truth" if method == "visible" else method)
-        view = "profile" if in_profile and method != "visible" else "front"
+        view = "profile" if cued and in_profile != (method == "visible") else "front"
         about = {"recipe": "completion", "face": face.id, "person": face.person}
         about |= {"split": split.name, "method": method, "view": view}
         if method == "other":
@@ -61,7 +62,7 @@ def completed(faces: FaceSet, completion: Completion, wanted: Collection[str] | 
         return Stimulus(f"{split.name}/{method}/{face.id}", about, arrays, partial(draw, arrays, YAWS[view]))
 
     # A profile does not show the front view that it was predicted from, so that is a picture of its own.
-    methods = [*completion.weights, *(["visible"] if in_profile else [])]
+    methods = [*completion.weights, *(["visible"] if cued else [])]
     indices = [index for index, face in enumerate(targets) if wanted is None or face.id in wanted]
     return [stimulus(index, method) for method in methods for index in indices]
 

@@ -1,0 +1,24 @@
+"""Where the template's points and texels lie, and which mirrors which."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .faceset import FaceSet
+
+
+def places(faces: FaceSet, kind: str) -> np.ndarray:
+    """The points (`shape`) or the texels (`texture`), in eye distances from between the eyes, with y upwards."""
+    template, frame = faces.template, faces.template.frame
+    if faces.are_heads:
+        return template.shape.astype(float) / template.eye_distance  # type: ignore[attr-defined]
+    pixels = template.shape if kind == "shape" else np.indices((frame.height, frame.width))[::-1].reshape(2, -1).T
+    return (pixels - np.mean(frame.eyes, axis=0)) * [1, -1] / (frame.eye_distance * frame.width)
+
+
+def opposites(faces: FaceSet, kind: str, nodes: np.ndarray) -> np.ndarray:
+    """For each of `nodes`, the point or texel nearest to its mirror image."""
+    if kind == "texture" and not faces.are_heads:
+        width = faces.template.frame.width
+        return nodes + width - 1 - 2 * (nodes % width)
+    everywhere = places(faces, kind)
+    return KDTree(everywhere).query(everywhere[nodes] * [-1, 1, 1][: everywhere.shape[1]])[1]
