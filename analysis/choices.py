@@ -4,7 +4,8 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import sparse
+from scipy.special import stdtr, stdtrit
 
 from facemodel.settings import CONTROLS
 
@@ -14,6 +15,8 @@ FEWEST_FACES = 5
 FEWEST_JUDGEMENTS = 20
 EQUIVALENT = (0.45, 0.55)
 POOLED = "all"
+BOUNDS = {"ci_low": 0.025, "ci_high": 0.975, "ci90_low": 0.05, "ci90_high": 0.95}
+CHANCE_COLUMNS = ["share", "chance", "ci_low", "ci_high", "p", "p_holm", "verdict", "judgements", "participants", "faces"]
 COLUMNS = [
     *["question", "split", "method", "against", "share", "ci_low", "ci_high", "verdict", "preferred"],
     *["p", "p_holm", "ci90_low", "ci90_high", "control", "task", "judgements", "participants", "faces"],
@@ -40,38 +43,97 @@ def choice_shares(choices: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"p": float, "verdict": object, "preferred": object})
     # Controls ask whether the task can be done at all, so they are a family of their own.
     table["p_holm"] = table.groupby("control").p.transform(holm)
-    equivalent = (table.ci90_low >= EQUIVALENT[0]) & (table.ci90_high <= EQUIVALENT[1])
-    verdicts = np.select([equivalent, table.p_holm < ALPHA], ["equivalent", "preferred"], "undecided")
-    table["verdict"] = table.verdict.where(table.verdict.notna(), verdicts)
+    table["verdict"] = table.verdict.where(table.verdict.notna(), verdicts(table.p_holm, table.ci90_low, table.ci90_high))
     table["preferred"] = table.method.where(table.share > 0.5, table.against).where(table.verdict == "preferred")
     return table.sort_values(["control", "task"], kind="stable", ignore_index=True)
 
 
-def _summary(trials: pd.DataFrame, won: pd.Series) -> dict[str, object]:
-    counts = {"judgements": len(trials), "participants": trials.participant.nunique(), "faces": trials.face.nunique()}
+def position_bias(choices: pd.DataFrame) -> pd.DataFrame:
+    """How often each `position` was chosen in each task. Methods are balanced over positions, so chance is known."""
+    rows = [
+        {"task": task, "position": position} | _summary(trials, trials.position == position, 1 / count)
+        for (task, count), trials in _counted(choices.dropna(subset="position")).groupby(["task", "count"], sort=False)
+        for position in range(1, count + 1 if count > 2 else 2)  # of two positions, the second says nothing more
+    ]
+    return _against_chance(rows, ["task", "position"])
+
+
+def nearer_choices(choices: pd.DataFrame, errors: pd.DataFrame) -> pd.DataFrame:
+    """How often the completion with the least error was chosen, on trials that had no control and no tie.
+
+    `errors` has the columns split, method, face and error. A liking for the method that is mostly nearer would pass
+    for an eye for the truth, so there is also a row for the trials on which each method was the nearest.
+    """
+    error = errors[~errors.method.isin(CONTROLS)].set_index(["split", "face", "method"]).error.to_dict()
+
+    def nearest(split: str, face: str, alternatives: str) -> str | None:
+        own = sorted((error.get((split, face, method), np.nan), method) for method in alternatives.split())
+        return own[0][1] if np.isfinite([value for value, _ in own]).all() and own[1][0] - own[0][0] > 1e-9 else None
+
+    found = _counted(choices).assign(nearer=list(map(nearest, choices.split, choices.face, choices.alternatives)))
+    rows = [
+        {"task": task, "nearer": nearer} | _summary(trials, trials.chosen == trials.nearer, 1 / count)
+        for (task, count), pooled in found.dropna(subset="nearer").groupby(["task", "count"], sort=False)
+        for nearer, trials in [(POOLED, pooled), *pooled.groupby("nearer")]
+    ]
+    return _against_chance(rows, ["task", "nearer"])
+
+
+def verdicts(p_holm: np.ndarray, ci90_low: np.ndarray, ci90_high: np.ndarray) -> np.ndarray:
+    equivalent = (ci90_low >= EQUIVALENT[0]) & (ci90_high <= EQUIVALENT[1])
+    return np.select([equivalent, p_holm < ALPHA], ["equivalent", "preferred"], "undecided")
+
+
+def share_test(
+    won: np.ndarray, counted: np.ndarray, participants: np.ndarray, faces: np.ndarray, chance: float = 0.5
+) -> dict[str, np.ndarray]:
+    """Several studies of the same trials at once: `won` and `counted` are (trials, studies), the labels (trials,).
+
+    Participants and faces are both samples, so the variance is clustered by both (Cameron, Gelbach & Miller 2011).
+    Where a study has too little data, all but its counts are NaN.
+    """
+    won, counted = (won & counted).astype(np.float32), counted.astype(np.float32)
+    count = counted.sum(axis=0, dtype=float)
+
+    def clustered(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        members = sparse.csc_array((np.ones(len(won), np.float32), pd.factorize(labels)[0], np.arange(len(won) + 1)))
+        sizes = members @ counted
+        clusters = np.sum(sizes > 0, axis=0)
+        return np.sum((members @ won - share * sizes) ** 2, axis=0) / count**2 * clusters / (clusters - 1), clusters
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = won.sum(axis=0, dtype=float) / count
+        (by_participant, people), (by_face, seen) = clustered(participants), clustered(faces)
+        unclustered = share * (1 - share) / (count - 1)
+        variance = np.maximum(by_participant + by_face - unclustered, unclustered / 2)
+        # Unanimous choices are no proof of certainty: add two of each kind, as Agresti & Coull do.
+        error = np.sqrt(np.where(unclustered > 0, variance, 2 * (count + 2) / (count + 4) ** 3))
+    enough = (people >= FEWEST_PARTICIPANTS) & (seen >= FEWEST_FACES) & (count >= FEWEST_JUDGEMENTS)
+    share, freedom = np.where(enough, share, np.nan), np.maximum(np.minimum(people, seen) - 1, 1)
+    test = {name: np.clip(share + error * stdtrit(freedom, level), 0, 1) for name, level in BOUNDS.items()}
+    test |= {"share": share, "p": 2 * stdtr(freedom, -abs(share - chance) / error)}
+    return test | {"judgements": count.astype(int), "participants": people, "faces": seen}
+
+
+def _summary(trials: pd.DataFrame, won: pd.Series, chance: float = 0.5) -> dict[str, object]:
+    column = won.to_numpy(bool)[:, None]
+    test = share_test(column, np.ones_like(column), trials.participant.to_numpy(), trials.face.to_numpy(), chance)
+    row = {name: values[0].item() for name, values in test.items()} | {"chance": chance}
     try:
-        require(counts["participants"], FEWEST_PARTICIPANTS, "participants")
-        require(counts["faces"], FEWEST_FACES, "faces")
-        require(counts["judgements"], FEWEST_JUDGEMENTS, "judgements")
+        require(row["participants"], FEWEST_PARTICIPANTS, "participants")
+        require(row["faces"], FEWEST_FACES, "faces")
+        require(row["judgements"], FEWEST_JUDGEMENTS, "judgements")
     except NotEnoughData as lack:
-        return {**counts, "verdict": str(lack)}
-    share = won.mean()
-    error = np.sqrt(share_variance(won.to_numpy(float), trials.participant.to_numpy(), trials.face.to_numpy()))
-    freedom = min(counts["participants"], counts["faces"]) - 1
-    bounds = np.clip(share + error * stats.t.ppf([0.025, 0.975, 0.05, 0.95], freedom), 0, 1)
-    intervals = dict(zip(["ci_low", "ci_high", "ci90_low", "ci90_high"], bounds, strict=True))
-    return {**counts, **intervals, "share": share, "p": 2 * stats.t.sf(abs(share - 0.5) / error, freedom)}
+        row["verdict"] = str(lack)
+    return row
 
 
-def share_variance(won: np.ndarray, participants: np.ndarray, faces: np.ndarray) -> float:
-    """The variance of a share when participants and faces are both samples (Cameron, Gelbach & Miller 2011)."""
-    if not np.ptp(won):  # unanimous choices are no proof of certainty: add two of each kind, as Agresti & Coull do
-        share = 2 / (len(won) + 4)
-        return share * (1 - share) / (len(won) + 4)
+def _counted(choices: pd.DataFrame) -> pd.DataFrame:
+    return choices.assign(count=choices.alternatives.str.count(" ") + 1)
 
-    def clustered(labels: np.ndarray) -> float:
-        sums = np.bincount(pd.factorize(labels)[0], won - won.mean())
-        return float(sums @ sums / len(won) ** 2 * len(sums) / (len(sums) - 1))
 
-    unclustered = clustered(np.arange(len(won)))
-    return max(clustered(participants) + clustered(faces) - unclustered, unclustered / 2)
+def _against_chance(rows: list[dict[str, object]], keys: list[str]) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=[*keys, *CHANCE_COLUMNS]).astype({"p": float, "verdict": object})
+    table["p_holm"] = holm(table.p)
+    found = np.where(table.p_holm < ALPHA, np.where(table.share > table.chance, "above chance", "below chance"), "undecided")
+    return table.assign(verdict=table.verdict.where(table.verdict.notna(), found))

@@ -39,3 +39,14 @@ from .settings import FaceSettings as FaceSettings
 from .settings import Frame as Frame
 from .splits import Split as Split
 from .splits import cut as cut
+from .attributes import Attribute as Attribute
+from .attributes import column_attributes as column_attributes
+from .attributes import rated_attribute as rated_attribute
+from .correlations import Pairs as Pairs
+from .correlations import correlate as correlate
+from .meanings import cosines as cosines
+from .meanings import sentences as sentences
+from .measures import measured_attributes as measured_attributes
+from .splits import cut_apart as cut_apart
+from .splits import why_not as why_not
+from .splits import with_regions as with_regions

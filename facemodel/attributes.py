@@ -1,10 +1,65 @@
 """Attribute vectors: the direction in which faces change with a rating (Schumacher & Blanz, sections I-B and II-A)."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 
-from mien_io import MienError
+from mien_io import MienError, did_you_mean
 
 from .components import as_matrix
+from .faceset import FaceSet
+
+MISSING = {"", "na", "n/a", "nan"}
+MOST_CATEGORIES = 8
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    low: str  # what to call each end, such as "a narrower jaw"
+    high: str
+    values: np.ndarray  # (targets,), NaN where unknown
+    source: str  # measured from `shape` or `texture`, or else a `column` or a `rating`
+    points: np.ndarray | None = None  # those that it is measured from, and along which axis
+    axis: int = 0
+
+    @property
+    def varies(self) -> bool:
+        known = self.values[~np.isnan(self.values)]
+        return len(known) > 2 and bool(np.ptp(known) > 1e-9 * np.abs(known).max())
+
+
+def rated_attribute(faces: FaceSet, name: str, ratings: Mapping[str, float]) -> Attribute:
+    """From mean ratings, by face id."""
+    values = np.array([ratings.get(faces.faces[row].id, np.nan) for row in faces.targets], float)
+    return Attribute(name, f"lower {name}", f"higher {name}", values, "rating")
+
+
+def column_attributes(faces: FaceSet, column: str) -> list[Attribute]:
+    """From a column of faces.csv: one for numbers or two categories, and else one for each category.
+
+    There is none for a column of names or remarks, which has too many categories.
+    """
+    people, column = [faces.faces[row].attributes for row in faces.targets], column.lower()
+    if column not in people[0]:
+        raise MienError(f"faces.csv has no column {column!r}. {did_you_mean(column, people[0])}")
+    cells = np.array([person.get(column, "").strip().casefold() for person in people])
+    known = ~np.isin(cells, list(MISSING))
+    try:
+        numbers = np.char.replace(np.where(known, cells, "nan"), ",", ".").astype(float)
+        numbers[np.isinf(numbers)] = np.nan
+        return [Attribute(column, f"lower {column}", f"higher {column}", numbers, "column")]
+    except ValueError:
+        levels = sorted(set(cells[known].tolist()))
+    marks = {level: np.where(known, cells == level, np.nan) for level in levels[:MOST_CATEGORIES]}
+    if len(levels) == 2:
+        return [Attribute(column, f"{column} {levels[0]}", f"{column} {levels[1]}", marks[levels[1]], "column")]
+    return [
+        Attribute(f"{column}: {level}", f"{column} not {level}", f"{column} {level}", marked, "column")
+        for level, marked in marks.items()
+        if len(levels) <= MOST_CATEGORIES
+    ]
 
 
 def attribute_vector(values: np.ndarray, ratings: np.ndarray) -> np.ndarray:

@@ -51,12 +51,14 @@ def tuned_weights(visible: Sequence[np.ndarray], hidden: Sequence[np.ndarray], f
         variances = [total_variance(products, training) for products in visible]
         alike[len(held_out), *(2.0 ** -round(np.log2(v)) if v > 0 else 0 for v in variances)].append(held_out)
     for (_, *scales), members in alike.items():
-        held, least = np.array(members), np.full((len(hidden), len(members)), np.inf)
+        held, total = np.array(members), np.full((len(hidden), len(members)), -np.inf)
         for inverse in _inverses([products * scale for products, scale in zip(visible, scales, strict=True)]):
             errors, candidate = _without(held, inverse, hidden)
-            for kind, better in enumerate(errors < least):
-                weights[held[better], kind] = candidate[better]
-            least = np.minimum(least, errors)
+            # A running mean of the candidates, each weighted by error^−faces: steadier than the best one alone.
+            merit = (held.shape[1] - count) * np.log(errors.clip(np.finfo(float).tiny))
+            total = np.logaddexp(total, merit)
+            for kind, step in enumerate(np.exp(merit - total)):
+                weights[held, kind] += step[:, None, None] * (candidate - weights[held, kind])
     return weights
 
 

@@ -1,6 +1,7 @@
 """A face cut into a visible and a hidden part, and the inner products that models of the two are fitted from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ from mien_io import MienError, did_you_mean
 
 from .components import gram, total_variance
 from .faceset import FaceSet
-from .settings import WHOLE_FACE_SPLITS
+from .settings import WHOLE_FACE_SPLITS, vertex_span
 
 MOST_COMPONENTS = 50
 COMPONENTS_PER_FACE = 0.175  # Schumacher & Blanz's 35 for 200
@@ -129,6 +130,29 @@ def cut_points(
         seen = Marks(seen.points, template.texels_touching(visible & inner) & ~texels)
         unseen = Marks(unseen.points, texels)
     return Split(name, faces, template.align(faces.shapes[faces.targets], visible & inner), seen, unseen, hidden)
+
+
+def cut_apart(faces: FaceSet, name: str) -> Split:
+    """The split to look for correlations in: of regions, their shapes alone, each aligned by its own points.
+
+    Aligned by the other's, a region would take its position and size from it, and so correlate with it in any faces.
+    """
+    split = cut(faces, name, texture=False)
+    if name not in WHOLE_FACE_SPLITS:
+        hidden = split.unseen.kinds["shape"]
+        split.shapes[:, hidden] = faces.template.align(faces.shapes[split.rows], hidden)[:, hidden]
+    return split
+
+
+def with_regions(faces: FaceSet, regions: Mapping[str, Sequence[int | str]]) -> FaceSet:
+    """The set with further regions, each a list of points and ranges of them."""
+    count, marks = faces.shapes.shape[1], {}
+    for name, entries in regions.items():
+        spans = [vertex_span(entry) for entry in entries]
+        if (last := max(span[-1] for span in spans)) >= count:
+            raise MienError(f"regions.{name} names the point {last}, and the faces have 0 to {count - 1}.")
+        marks[name] = np.isin(np.arange(count), [point for span in spans for point in span])
+    return replace(faces, regions={**faces.regions, **marks})
 
 
 def why_not(faces: FaceSet, name: str) -> str | None:
