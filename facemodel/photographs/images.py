@@ -42,10 +42,9 @@ def _to_srgb(image: Image.Image, background: int) -> Image.Image:
         image = image.convert("RGBA").convert("RGB")
     if profile:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if not ImageCms.getProfileDescription(source).startswith("sRGB"):
-            if source.profile.xcolor_space.strip() == "RGB":
-                image = image.convert("RGB")
-            image = ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+        if source.profile.xcolor_space.strip() == "RGB":
+            image = image.convert("RGB")
+        image = ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
     if opacity:
         image = Image.composite(image.convert("RGB"), Image.new("RGB", image.size, (background,) * 3), opacity)
     return image
