@@ -1,13 +1,13 @@
 """Which faces a set holds, whose they are and what is known of them: a folder's files joined with faces.csv."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mien_io import MienError, did_you_mean, raise_all, read_table, some
+from mien_io import MienError, Spellings, did_you_mean, file_stem, raise_all, read_table, some
+from mien_io import fold_name as _fold
 
 MOST_FACES = 10_000
 FEWEST_PERSONS = 3
@@ -75,14 +75,14 @@ def _pairing_problems(paths: list[Path]) -> list[str]:
 
 def _joined(faces: Mapping[str, Face], table: Path, excluded: set[str]) -> list[Face]:
     known = {key: Face(key, (), key) for key in excluded} | dict(faces)
-    by_number = _grouped(known, _without_zeros)
+    names = Spellings((key, key) for key in known)
     spellings: dict[str, str] = {}
     joined: dict[str, Face] = {}
     problems = []
     for line, row in read_table(table, "file").items():
         written, person, role = row.pop("file"), row.pop("person", ""), row.pop("role", "").lower() or "target"
-        stem = _fold(_stem(written))
-        matches = [stem] if stem in known else by_number.get(_without_zeros(stem), [])
+        stem = _fold(file_stem(written, IMAGE_SUFFIXES))
+        matches = names.matches(stem)
         if len(matches) != 1:
             hint = f"It could be {some(matches)}." if matches else did_you_mean(stem, faces)
             problems.append(f"{table}, line {line}: no photograph is named {written!r}. {hint}")
@@ -118,17 +118,3 @@ def _is_landmarks(path: Path) -> bool:
 def _id(path: Path) -> str:
     """macOS stores an accent apart from its letter, and other systems do not."""
     return unicodedata.normalize("NFC", path.stem)
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _stem(written: str) -> str:
-    path = Path(written.replace("\\", "/"))
-    return path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name
-
-
-def _without_zeros(stem: str) -> str:
-    """Excel strips an id's leading zeros, and R puts an X before them."""
-    return re.sub(r"^x?0*(?=\d+$)", "", stem)
