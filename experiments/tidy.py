@@ -15,10 +15,10 @@ Row = dict[str, Any]
 TIMING = ("onset", "rt", "dropped_frames", "exposure", "device")
 MEANINGS = {
     "participant": "The participant's id.",
-    "session": "The id of the session, which is also in the name of its journal.",
-    "group": "The group whose tasks the participant did.",
-    "task": "The task's name in study.toml.",
-    "trial": "The trial's place in the session, from 0.",
+    "session": "The id of the session, which is also in the name of its journal unless it was imported.",
+    "group": "The group whose tasks the participant did, or imported.",
+    "task": "The task's name in study.toml, or the one it was imported under.",
+    "trial": "The trial's place in the session, or among the participant's imported rows, from 0.",
     "task_finished": "Whether the participant finished this task. Only finished tasks are analysed.",
     "interrupted": "Whether the session was stopped and resumed at this trial.",
     "face": "The id of the person's target face.",

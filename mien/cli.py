@@ -11,6 +11,8 @@ import typer
 
 import mien
 
+from .cli_import import import_responses
+
 app = typer.Typer(
     help="Face-perception experiments: from faces to stimuli, PsychoPy sessions and a report.",
     no_args_is_help=True,
@@ -135,7 +137,7 @@ def status(study: StudyPath) -> None:
         for row in rows:
             print("  ".join(cell.ljust(widths[column]) for column, cell in row.items()).rstrip())
     counts = ", ".join(f"{count} in {group}" for group, count in found.groups.items())
-    print(f"Finished and not excluded: {counts}.", *found.balance, sep="\n")
+    print(f"Finished and not excluded: {counts}.", *found.imports, *found.balance, sep="\n")
     print(f"Next: {_command('run', study)} --participant ID, or {_command('analyze', study)}")
 
 
@@ -143,6 +145,9 @@ def status(study: StudyPath) -> None:
 def merge(study: StudyPath, others: Annotated[list[Path], typer.Argument(metavar="OTHER...")]) -> None:
     """Bring in the sessions from other PCs' copies of the study."""
     print(*mien.Study(study).merge(*others), f"Next: {_command('status', study)}", sep="\n")
+
+
+app.command("import")(import_responses)
 
 
 @app.command()

@@ -21,6 +21,7 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root, self.file = root, root / "study.toml"
         self.stimuli, self.raw, self.simulated = root / "stimuli", root / "data" / "raw", root / "simulated"
+        self.imported = root / "data" / "imported"
         if not self.file.is_file():
             raise MienError(f"{self.file}: missing, so this is not a study. Make one with mien init.")
         self.settings = read_settings(self.file, StudySettings)

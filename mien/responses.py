@@ -1,7 +1,7 @@
 """All of a study's responses as tidy rows, and whose are left out of the analysis."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import experiments
 from mien_io import MienError, did_you_mean
 
 from .folder import Folder
+from .imported import Imported, beside
 from .participants import Withdrawn, likeness
 
 Row = dict[str, Any]
@@ -24,6 +25,7 @@ class Responses:
     excluded: dict[str, list[str]]  # by session id: why
     ignored_faces: frozenset[str]
     known: frozenset[tuple[str, str]]  # a session, and a face whose ratings and choices in it are left out
+    imported: Imported = field(default_factory=Imported)
 
     def analysed(self, kind: str) -> dict[str, list[Row]]:
         """The rows that count, for each task of a kind. The session stands for the participant: ids may clash."""
@@ -62,14 +64,18 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
     legible = [session for session in sessions if session.header["design"]["stimuli"] == study.manifest.sha256]
     tables = experiments.tidy_rows(legible, study.catalog) if legible else {}
     kinds = {name: task["type"] for session in legible for name, task in session.header["design"]["tasks"].items()}
-    for reasons in (_shared_ids(standing, rules.namesakes), analysis.broken_rules(tables, rules)):
+    known = [(row["session"], row["face"]) for rows in tables.values() for row in rows if row.get("known")]
+    imported = Imported() if simulated else beside(study, withdrawn, tables)
+    participants |= imported.participants
+    for task, batches in imported.tasks.items():
+        kinds[task] = batches[0].kind
+        tables.setdefault(task, []).extend(row for batch in batches for row in batch.rows(task))
+    for reasons in (_shared_ids(standing, rules.namesakes), imported.reasons, analysis.broken_rules(tables, rules)):
         for session_id, found in reasons.items():
             excluded[session_id] += found
-    known = [(row["session"], row["face"]) for rows in tables.values() for row in rows if row.get("known")]
-    ignored = study.catalog.excluded if study.has_stimuli else frozenset()
-    return Responses(
-        sessions, tables, kinds, participants, dict(excluded), ignored, frozenset(known if rules.known_faces else [])
-    )
+    ignored = imported.ignored_faces | (study.catalog.excluded if study.has_stimuli else frozenset())
+    left_out = frozenset(known if rules.known_faces else [])
+    return Responses(sessions, tables, kinds, participants, dict(excluded), ignored, left_out, imported)
 
 
 def require_known_exclusions(study: Folder, responses: Responses) -> None:

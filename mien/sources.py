@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import facemodel
+from experiments.imports.store import read_batches
 from mien_io import MienError, did_you_mean, digest_file
 
 from .folder import Folder
@@ -19,6 +20,8 @@ def list_faces(study: Folder) -> list[facemodel.Face]:
     everyone = facemodel.list_faces(folder, table if table.exists() else None, settings.exclude)
     known = {path.stem.casefold() for path in folder.rglob("*")} if settings.exclude else set()
     known |= {face.casefold() for face in study.manifest.faces} if known and study.has_stimuli else set()
+    if known:  # a face that only imports name may have had its photograph deleted
+        known |= {face.casefold() for batch in read_batches(study.imported).values() for face in batch.faces}
     listed = table.read_text(encoding="utf-8", errors="replace").casefold() if known and table.exists() else ""
     for name in settings.exclude:
         if name.casefold() not in known and f"{name.casefold()}." not in listed:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mien_io import MienError, did_you_mean
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from facemodel import FaceSet
 
     from .commands.check import Finding
+    from .commands.importing import Import
     from .commands.status import Status
     from .commands.stimuli import Made
 
@@ -108,6 +109,14 @@ class Study:
         from .commands.merge import merge
 
         return merge(self._folder, [Path(other) for other in others])
+
+    def import_responses(self, file: str | Path, kind: str, name: str | None = None, **options: Any) -> "Import":
+        """Bring in sorting, rating, recognition or choice responses. The options are the flags of mien import."""
+        from experiments.imports.options import Options
+
+        from .commands.importing import import_responses
+
+        return import_responses(self._folder, Path(file), Options(kind, name, **options))
 
     def withdraw(self, participant: str) -> list[Path]:
         """Remove a participant's data for good, and give the files removed."""

@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
+from experiments.imports.store import batch_files
 from mien_io import MienError, digest, digest_file, replace_file, replacing_folder
 
-from .. import responses, sources
+from .. import imported, responses, sources
 from ..folder import Folder
 from ..model import Model
 from ..versions import versions
@@ -21,6 +22,7 @@ def analyze(study: Folder, simulated: bool) -> Path:
         raise MienError(f"{study.simulated}: holds no simulated participants. Run mien simulate first.")
     faces, moved = sources.shown_faces(study) if journals else (sources.list_faces(study), [])
     records = [*journals, *(root / "data").glob("withdrawn.json"), *study.stimuli.glob("manifest.json")]
+    records += [] if simulated else batch_files(study.imported)
     inputs = digest([study.settings.model_dump(), sources.describe(faces), versions(), *map(digest_file, records)])
     if _stamp(results, inputs) == _saved_stamp(results):
         return results / "report.html"
@@ -30,6 +32,7 @@ def analyze(study: Folder, simulated: bool) -> Path:
     gathered = responses.gather(study, simulated)
     if not simulated:
         responses.require_known_exclusions(study, gathered)
+        imported.require_faces(study, gathered.imported, [face.id for face in faces if face.role == "target"])
     with replacing_folder(results) as draft:
         write_results(study, Model(study, faces), gathered, simulated, moved, draft)
         replace_file(draft / STAMP, json.dumps(_stamp(draft, inputs), indent=1).encode())

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import experiments
+from experiments.imports.store import add_batch
 from experiments.journal import holding
 from mien_io import MienError, replace_file
 
 from .. import responses
 from ..folder import Folder
 from ..participants import Withdrawn
+from . import importing
 from .withdraw import erase
 
 
@@ -33,6 +35,10 @@ def merge(study: Folder, others: Sequence[Path]) -> list[str]:
         incoming = {key: session for key, session in newest.items() if session is not here.get(key)}
         listed = set(study.settings.exclusions.participants)
         study.require_one_design([s for key, s in incoming.items() if not {key, s.participant} & listed])
+        batches, said = importing.incoming(study, others, withdrawn)
+        lines += said
+        for batch in batches:
+            add_batch(study.imported, batch)
         for key, session in incoming.items():
             path = here[key].path if key in here else study.raw / session.path.name
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -45,9 +51,11 @@ def merge(study: Folder, others: Sequence[Path]) -> list[str]:
             responses.write_tidy(study, gathered)
     longer = len(incoming.keys() & here.keys())
     lines.insert(0, f"Brought in {len(incoming) - longer} new sessions, and {longer} that had gone further.")
+    summed_up = gathered.imported.participants.keys() - gathered.imported.reasons.keys()  # there may be thousands
     for key, reasons in gathered.excluded.items():
-        lines += [f"Kept but not analysed: {gathered.participants[key]} (session {key}): {why}." for why in reasons]
-    return lines
+        if key not in summed_up:
+            lines += [f"Kept but not analysed: {gathered.participants[key]} (session {key}): {why}." for why in reasons]
+    return lines + gathered.imported.summary(gathered.excluded)
 
 
 def _goes_further(theirs: experiments.Session, ours: experiments.Session) -> bool:

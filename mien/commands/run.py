@@ -120,8 +120,11 @@ def _history(
     """The session to resume, if there is one; and the sessions under a like id that are somebody else's."""
     if Withdrawn.read(study.root).has(participant):
         raise MienError(f"{participant} withdrew from this study. Use another id.")
-    alike = [s for s in responses.gather(study).sessions if likeness(s.participant) == likeness(participant)]
+    gathered = responses.gather(study)
+    alike = [s for s in gathered.sessions if likeness(s.participant) == likeness(participant)]
     own = [session for session in alike if session.participant == participant]
+    if not own and participant in gathered.imported.participants.values():
+        raise MienError(f"{study.imported}: {participant} is the id of an imported participant. Use another id.")
     if len(own) > 1 or (own and own[0].finished):
         raise MienError(f"{own[0].path}: {participant} has already taken part, and nobody may twice. Use another id.")
     if own:

@@ -16,13 +16,15 @@ class Status:
     sessions: list[dict[str, str]]  # participant, session, group, station, slot, started, state and notes
     groups: dict[str, int]  # finished and not excluded
     balance: list[str]
+    imports: list[str]  # a sentence for each imported task
 
 
 def status(study: Folder) -> Status:
     gathered = responses.gather(study)
     counted = [s for s in gathered.sessions if s.finished and s.header["session"] not in gathered.excluded]
     groups = {name: sum(session.header["group"] == name for session in counted) for name in study.settings.groups}
-    return Status([_row(session, gathered) for session in gathered.sessions], groups, _balance(gathered))
+    rows = [_row(session, gathered) for session in gathered.sessions]
+    return Status(rows, groups, _balance(gathered), gathered.imported.summary(gathered.excluded))
 
 
 def durations(study: Folder) -> dict[str, float]:

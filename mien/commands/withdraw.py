@@ -6,7 +6,7 @@ from pathlib import Path
 from experiments.journal import holding, lock_file
 from mien_io import MienError, did_you_mean, replacing_folder, some
 
-from .. import responses
+from .. import imported, responses
 from ..folder import Folder
 from ..participants import Withdrawn
 
@@ -17,6 +17,9 @@ def withdraw(study: Folder, name: str) -> list[Path]:
         # By file name, so that a damaged journal can be withdrawn too.
         owners = {key: participant for _, participant, key in _journals(study)}
         run = [key for path, participant, key in _journals(study) if participant == name and path.parent == study.raw]
+        elsewhere = imported.owners(study)
+        owners |= elsewhere
+        run += [key for key, participant in elsewhere.items() if participant == name]
         sessions = [key for key, participant in owners.items() if name in (key, participant)]
         if not sessions:
             raise MienError(
@@ -49,6 +52,7 @@ def erase(study: Folder, withdrawn: Withdrawn) -> list[Path]:
     for path in paths:
         for copy in [path, lock_file(path), *path.parent.glob(f".{path.name}.*")]:
             copy.unlink(missing_ok=True)
+    paths += imported.erase(study, withdrawn)
     responses.write_tidy(study, responses.gather(study))
     return paths
 

@@ -14,7 +14,9 @@ MOST_SCATTERPLOTS = 3
 def build(inputs: Inputs) -> Section:
     rated, tested = inputs.analysed("rating"), inputs.analysed("recognition")
     ratings = [rows.assign(measure=task) for task, rows in rated.items()]
-    ratings += [rows.assign(measure=rows.old.map({True: "hit", False: "false_positive"})) for rows in tested.values()]
+    for number, (task, rows) in enumerate(tested.items()):
+        own = f"{task}_" if number else ""  # a further task is an imported one, whose scale or faces may differ
+        ratings.append(rows.assign(measure=rows.old.map({True: f"{own}hit", False: f"{own}false_positive"})))
     require(len(ratings), 1, "finished rating or recognition task")
     scores = analysis.face_scores(pd.concat(ratings, ignore_index=True))
     pairs = analysis.score_correlations(scores)
@@ -27,5 +29,6 @@ def build(inputs: Inputs) -> Section:
     if regression.r.notna().any():
         figures["regression.svg"] = analysis.figures.regression(regression.dropna(subset="r"))
     same_pictures = [task for task in tested if not getattr(inputs.settings.tasks.get(task), "probes", True)]
+    same_pictures = [task for task in same_pictures if not tested[task].group.eq("imported").all()]
     tables = {"memory": scores, "memory_correlations": pairs, "regression": regression}
-    return Section(tables, figures, {"same_pictures": bool(same_pictures)})
+    return Section(tables, figures, {"same_pictures": bool(same_pictures), "tested": list(tested)})

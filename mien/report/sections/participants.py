@@ -14,6 +14,7 @@ def build(inputs: Inputs) -> Section:
     responses = inputs.responses
     require(len(responses.participants), 1, "participant")
     sessions = {session.header["session"]: session for session in responses.sessions}
+    origins = responses.imported.origins()
     table = pd.DataFrame(
         {
             "participant": participant,
@@ -22,6 +23,7 @@ def build(inputs: Inputs) -> Section:
             "finished": sessions[key].finished if key in sessions else True,
             "excluded": "; ".join(responses.excluded.get(key, [])),
             "notes": "; ".join(responses.flags(sessions[key])) if key in sessions else "",
+            "imported_from": origins.get(key, ""),
         }
         for key, participant in responses.participants.items()
     )

@@ -1,0 +1,111 @@
+"""Which of a batch's people are new, and whether they may be pooled with those before them."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mien_io import MienError, raise_all, some
+
+from .store import Batch, Person
+
+# Past these, two people do not give the very same ratings by chance.
+TELLING_RATINGS, TELLING_POINTS, TELLING_PEOPLE = 20, 3, 3
+
+
+@dataclass(frozen=True)
+class Admitted:
+    batch: Batch  # its new people alone
+    present: int
+    withdrawn: int
+    notes: list[str]
+
+
+def mismatch(
+    batch: Batch, kind: str, scale: Sequence[float] | None, faces: Collection[str], ignored: Collection[str]
+) -> str | None:
+    """Why a batch may not be pooled with responses of this kind, on this scale, to these faces."""
+    if batch.kind != kind:
+        return f"it is a {kind} task, not {batch.kind}"
+    if scale and batch.scale and list(scale) != batch.scale:
+        return f"its scale is {scale[0]:g} to {scale[1]:g}, not {batch.scale[0]:g} to {batch.scale[1]:g}"
+    if not batch.pool and (odd := sorted(set(batch.faces).symmetric_difference(faces).difference(ignored))):
+        fix = "" if kind == "sorting" else "; --pool allows that"
+        return f"only one of the two has the faces {some(odd, 4)}{fix}"
+    return None
+
+
+def admit(
+    path: Path, batch: Batch, earlier: Sequence[Batch], withdrew: Callable[[Person], bool], ignored: Collection[str]
+) -> Admitted:
+    """`path` is where the batch comes from, and `ignored` the faces that the study excludes."""
+    same_task = [other for other in earlier if other.task == batch.task]
+    here = {person.session: (person, other) for other in same_task for person in other.people}
+    present = [person for person in batch.people if person.session in here]
+    new = [person for person in batch.people if person.session not in here and not withdrew(person)]
+    # One match is enough: the earlier batches differ among themselves only where the user allowed it.
+    reasons = [mismatch(batch, b.kind, b.scale, b.faces if new else batch.faces, ignored) for b in same_task]
+    if reasons and all(reasons):
+        raise MienError(
+            f"{path}: cannot be pooled with {batch.task} as imported from {same_task[0].file}: {reasons[0]}. "
+            "Import it under another --name."
+        )
+    raise_all(
+        [
+            f"{path}, row {person.row}: the responses of {person.participant} differ from those imported from "
+            f"{here[person.session][1].file}, which are never overwritten. If this is somebody else, give --prefix; "
+            "if another task, --name."
+            for person in present
+            if person.fingerprint != here[person.session][0].fingerprint
+        ],
+        most=5,
+    )
+    series = {here[person.session][1].series for person in present if person.anonymous}
+    _require_only_grown(path, batch, new, [other for other in same_task if other.series in series])
+    notes = _twins(path, batch, new, earlier)
+    known = {person.session: person.participant for other in earlier for person in other.people}
+    if again := [person.participant for person in new if person.session in known]:
+        notes.append(f"Took {some(again, 4)} to be the people who have those ids in other imported tasks.")
+    people = [replace(person, participant=known.get(person.session, person.participant)) for person in new]
+    admitted = replace(batch, people=people, series=min(series, default=batch.series))
+    return Admitted(admitted, len(present), len(batch.people) - len(present) - len(new), notes)
+
+
+def _require_only_grown(path: Path, batch: Batch, new: list[Person], before: list[Batch]) -> None:
+    """Without ids, a row that was edited looks like one person gone and another come."""
+    sessions = {person.session for person in batch.people}
+    gone = [(person, other) for other in before for person in other.people if person.session not in sessions]
+    if new and gone:
+        raise MienError(
+            f"{path}, row {new[0].row}: is new, and what was row {gone[0][0].row} of {gone[0][1].file} is gone. With "
+            "no ids, this may be one person whose responses differ. Put the old row back, or if these are all other "
+            "people give --prefix."
+        )
+
+
+def _twins(path: Path, batch: Batch, new: list[Person], earlier: Sequence[Batch]) -> list[str]:
+    """The same responses under another id or task name: an error if chance cannot explain it, and else a note."""
+    if not new:
+        return []
+    before = {p.fingerprint: (p, other) for other in earlier if other.kind == batch.kind for p in other.people}
+    twins = [(person, *before[person.fingerprint]) for person in new if person.fingerprint in before]
+    wholesale = len({person.fingerprint for person, _, _ in twins}) >= TELLING_PEOPLE and (
+        2 * len(twins) > min(len(new), len(twins[0][2].people))
+    )
+    for person, twin, other in twins:
+        if wholesale or _unmistakable(person, twin, batch.kind):
+            raise MienError(
+                f"{path}, row {person.row}: {person.participant} has the very responses of {twin.participant}, who was "
+                f"imported from {other.file} as {other.task}. Nobody is counted twice: use the earlier ids and --name."
+            )
+    return [
+        f"Check that {person.participant} is not {twin.participant} of {other.file}: their responses are the same."
+        for person, twin, other in twins[:5]
+    ]
+
+
+def _unmistakable(person: Person, twin: Person, kind: str) -> bool:
+    times, theirs = (sorted(round(rt, 2) for rt in one.responses.get("rt", []) if rt) for one in (person, twin))
+    if times and theirs:
+        return times == theirs
+    ratings = person.responses["rating"] if kind == "rating" else []
+    return len(ratings) >= TELLING_RATINGS and len(set(ratings)) >= TELLING_POINTS

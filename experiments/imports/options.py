@@ -1,0 +1,61 @@
+"""What a user can say about a file where it cannot be told from the file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mien_io import MienError, did_you_mean
+
+KINDS = ("sorting", "rating", "recognition", "choice")
+LAYOUTS = LONG, FACES_IN_ROWS, FACES_IN_COLUMNS = ("long", "faces-in-rows", "faces-in-columns")
+QUESTIONS = ("plausibility", "closeness")
+WIDEST = 1000  # below this, a comma in a rating can only be decimal
+PER_SECOND = {"s": 1, "ms": 1000}
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each is a flag of mien import."""
+
+    kind: str
+    name: str | None = None
+    scale: Sequence[float] | None = None
+    participant: str | None = None
+    prefix: str = ""
+    layout: str | None = None
+    sheet: str | None = None
+    participant_column: str | None = None
+    face_column: str | None = None
+    response_column: str | None = None
+    old_column: str | None = None
+    rt_column: str | None = None
+    rt_unit: str | None = None
+    alternative_columns: Sequence[str] = ()
+    ignore_columns: Sequence[str] = ()
+    where: Mapping[str, str] = field(default_factory=dict)
+    code: Mapping[str, str] = field(default_factory=dict)
+    studied: Sequence[str] = ()
+    alternatives: Sequence[str] = ()
+    split: str | None = None
+    question: str | None = None
+    repeats: bool = False
+    pool: bool = False
+
+    def __post_init__(self) -> None:
+        for flag, value, known in [
+            ("--as", self.kind, KINDS),
+            ("--layout", self.layout, LAYOUTS),
+            ("--rt-unit", self.rt_unit, PER_SECOND),
+            ("--question", self.question, QUESTIONS),
+        ]:
+            if value is not None and value not in known:
+                raise MienError(f"{flag} cannot be {value!r}. {did_you_mean(value, known)}")
+        if self.scale is not None and not (len(self.scale) == 2 and -WIDEST < self.scale[0] < self.scale[1] < WIDEST):
+            raise MienError(f"--scale takes the lowest rating, then the highest, under {WIDEST}: not {self.scale}.")
+        if self.kind == "sorting" and (self.repeats or self.pool):
+            raise MienError(
+                "Sorts are compared only if everyone sorted the same faces once. Drop --repeats and --pool."
+            )
+
+    @property
+    def on_a_scale(self) -> bool:
+        return self.kind in ("rating", "recognition")

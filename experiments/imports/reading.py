@@ -1,0 +1,146 @@
+"""A file as a batch of people. Every problem is found before anything is kept."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mien_io import MienError, raise_all, read_sheet, some
+
+from ..journal import now
+from .columns import Columns, is_missing, plain
+from .faces import Faces
+from .layouts import SUMMARIES, Entry, read_entries
+from .options import Options
+from .scales import evident_scale, require_within
+from .store import Batch, Person, session_of
+from .values import Row, Values
+
+LONGEST_ID = 100
+Answers = list[tuple[Entry, Row]]
+
+
+def read_batch(
+    path: Path,
+    options: Options,
+    faces: Faces,
+    likeness: Callable[[str], str] = str,
+    scale: Sequence[float] | None = None,
+) -> tuple[Batch, list[str]]:
+    """The file's people, and what a user should know of how it was read.
+
+    Ids with the same `likeness` are one person's. `scale` is the task's, if it has one already.
+    """
+    task, columns = options.name or options.kind, Columns(read_sheet(path, options.sheet), options, faces)
+    table = read_entries(columns)
+    try:
+        values = Values(columns, table.response, options.question or task)
+    except MienError as error:
+        raise MienError(f"{path}: {error}") from None
+    columns.require_one_task({entry.row for entry in table.entries if not is_missing(entry.response)})
+    answers, notes = _answers(path, table.entries, values), table.notes + values.notes
+    shown = {row["face"] for own in answers.values() for _, row in own}
+    if not options.repeats:
+        raise_all([f"{path}, {problem}" for own in answers.values() for problem in _repeats(own, options.kind)])
+    if options.kind == "sorting":
+        raise_all(list(_unsorted(path, table.entries, answers, shown, faces)))
+    elif table.response is not None:  # a trial that timed out does not make another set of faces
+        shown |= {found[0].face for entry in table.entries if len(found := faces.candidates(entry.face)) == 1}
+    if blank := len(table.entries) - sum(map(len, answers.values())):
+        notes.append(f"Passed over {blank:,} empty responses.")
+    if options.on_a_scale:
+        rated = [(entry.row, row["rating"]) for own in answers.values() for entry, row in own]
+        if options.scale:
+            require_within(path, rated, scale := options.scale)
+        else:
+            scale = evident_scale(path, rated, scale)
+            notes.append(f"Took the scale to be {scale[0]:g} to {scale[1]:g}, as the ratings run.")
+    people = _people(path, answers, options, likeness)
+    ends = list(scale) if scale and options.on_a_scale else None
+    batch = Batch(task, options.kind, ends, sorted(shown), options.pool, path.name, now(), people[0].session, people)
+    return batch, notes
+
+
+def _answers(path: Path, entries: list[Entry], values: Values) -> dict[str | int, Answers]:
+    """By participant, or by row where they have no ids."""
+    answers: dict[str | int, Answers] = defaultdict(list)
+    problems: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if not is_missing(entry.response):
+            try:
+                answers[entry.row if entry.participant is None else entry.participant].append(
+                    (entry, values.row(entry))
+                )
+            except MienError as error:
+                problems[str(error)].append(entry)
+                if len(problems[str(error)]) > 1000 or len(problems) > 1000:  # it is the wrong column
+                    break
+    for who, own in answers.items():
+        if isinstance(who, str) and (is_missing(who) or len(who) > LONGEST_ID or not who.isprintable()):
+            problems["the participant's id is missing, or is not a short code."] += [entry for entry, _ in own]
+        elif isinstance(who, str) and plain(who) in SUMMARIES:
+            problems[f"{who!r} is a summary, not a participant. Take it out."] += [entry for entry, _ in own]
+    raise_all([f"{path}, {_place(found)}: {problem}" for problem, found in problems.items()])
+    if not answers:
+        raise MienError(f"{path}: holds no responses. Check --response-column.")
+    return answers
+
+
+def _place(entries: list[Entry]) -> str:
+    rows = list(dict.fromkeys(entry.row for entry in entries))
+    column = f", column {entries[0].column!r}" if len(entries) == 1 and entries[0].column else ""
+    return f"row {rows[0]}{column}" + (f" (and {some(rows[1:], 3)})" if rows[1:] else "")
+
+
+def _repeats(own: Answers, kind: str) -> Iterator[str]:
+    """A second answer may be practice, another phase, a row pasted twice or another person under the same id."""
+    keys = {"sorting": ["face"], "choice": ["face", "split", "question", "alternatives"]}.get(kind, ["stimulus"])
+    first: dict[tuple, Entry] = {}
+    for entry, row in own:
+        if (earlier := first.setdefault(tuple(map(row.get, keys)), entry)) is not entry:
+            meant = "" if kind == "sorting" else ", or if the design repeats faces give --repeats"
+            yield (
+                f"{_place([entry])}: {entry.participant or 'this participant'} already has a response to "
+                f"{row['face']}, in {_place([earlier])}. Take one out, or pick rows with --where COLUMN=VALUE{meant}."
+            )
+            return
+
+
+def _unsorted(
+    path: Path, entries: list[Entry], answers: dict[str | int, Answers], shown: set[str], faces: Faces
+) -> Iterator[str]:
+    """One face left out of one sort would drop that face from everyone's."""
+    for who, own in answers.items():
+        if lacking := shown - {row["face"] for _, row in own}:
+            theirs = [entry for entry in entries if who in (entry.participant, entry.row)]
+            blank = [entry for entry in theirs if lacking & {found.face for found in faces.candidates(entry.face)}]
+            yield (
+                f"{path}, {_place(blank or theirs[:1])}: {theirs[0].participant or 'this participant'} has no pile "
+                f"for {some(sorted(lacking))}. Everyone must sort the same faces: a face left alone is a pile of one."
+            )
+
+
+def _people(
+    path: Path, answers: dict[str | int, Answers], options: Options, likeness: Callable[[str], str]
+) -> list[Person]:
+    people: dict[str, Person] = {}
+    seen: Counter[str] = Counter()
+    for who, own in answers.items():
+        rows = [row for _, row in own]
+        responses = {key: [row[key] for row in rows] for key in rows[0]}
+        if options.kind == "sorting":  # numbered so that the same sort is the same whatever its piles were called
+            labels = list(dict.fromkeys(row["pile"] for row in sorted(rows, key=lambda row: row["face"])))
+            responses["pile"] = [labels.index(label) + 1 for label in responses["pile"]]
+        person = Person(str(who), "", own[0][0].row, isinstance(who, int), responses)
+        if person.anonymous:  # known by what they answered, which survives sorting the rows
+            code = person.fingerprint[:10]
+            seen[code] += 1
+            who = f"anon-{code}" + (f"-{seen[code]}" if seen[code] > 1 else "")
+        participant = f"{options.prefix}{who}"
+        person = replace(person, participant=participant, session=session_of(likeness(participant)))
+        if (other := people.setdefault(person.session, person)) is not person:
+            raise MienError(
+                f"{path}, {_place([own[0][0]])}: {participant!r} and {other.participant!r} may be one person. "
+                "Write them the same, or plainly differently."
+            )
+    return list(people.values())

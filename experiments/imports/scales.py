@@ -1,0 +1,44 @@
+"""Which scale a file's ratings are on. Ratings from 1 to 7 also fit a scale from 1 to 10, so fitting is not enough."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from mien_io import MienError, raise_all
+
+MOST_EVIDENT_POINTS = 11
+MANY = 200  # among this many ratings, an end that was used once may be a slip
+
+Rated = Sequence[tuple[int, float]]  # each rating's row, and the rating
+
+
+def require_within(path: Path, rated: Rated, scale: Sequence[float]) -> None:
+    low, high = scale
+    raise_all(
+        [
+            f"{path}, row {row}: {rating:g} is outside the scale of {low:g} to {high:g}. Mend it, or give --scale."
+            for row, rating in rated
+            if not low <= rating <= high
+        ]
+    )
+
+
+def evident_scale(path: Path, rated: Rated, expected: Sequence[float] | None) -> list[float]:
+    """The scale where none was given: the task's own if both its ends are used, or a short one that is all used."""
+    counts = Counter(rating for _, rating in rated)
+    low, high = min(counts), max(counts)
+    if expected:
+        require_within(path, rated, expected)
+        evident = [low, high] == list(expected)
+    else:
+        every_point = all(isinstance(rating, int) for rating in counts) and len(counts) == high - low + 1
+        slip = len(rated) >= MANY and min(counts[low], counts[high]) == 1
+        evident = every_point and 1 < len(counts) <= MOST_EVIDENT_POINTS and not slip
+    if not evident:
+        lowest, highest = (next(row for row, rating in rated if rating == end) for end in (low, high))
+        task = f", and the task's scale from {expected[0]:g} to {expected[1]:g}" if expected else ""
+        raise MienError(
+            f"{path}: the ratings run from {low:g} (row {lowest}) to {high:g} (row {highest}){task}. "
+            "Say which scale they were given on, with --scale LOW HIGH."
+        )
+    return [low, high]

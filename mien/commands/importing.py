@@ -1,0 +1,123 @@
+"""mien import: bring in responses that were collected elsewhere."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, get_args
+
+from experiments.imports.admission import Admitted, admit
+from experiments.imports.faces import SUFFIXES, Faces
+from experiments.imports.options import QUESTIONS, Options
+from experiments.imports.reading import read_batch
+from experiments.imports.store import Batch, Person, add_batch, read_batches
+from facemodel.settings import CONTROLS, MethodName, SplitName
+from mien_io import MienError, Spellings, file_stem, read_table
+
+from .. import imported, responses, sources
+from ..folder import Folder
+from ..participants import Withdrawn, likeness
+
+
+@dataclass(frozen=True)
+class Import:
+    task: str
+    participants: int  # those who were added
+    responses: int
+    present: int  # those who had been imported before
+    withdrawn: int  # those who were left out because they withdrew
+    path: Path | None  # None if nobody was added
+    notes: list[str]
+
+
+def import_responses(study: Folder, path: Path, options: Options) -> Import:
+    """All of the file's new people are stored, or none."""
+    options, faces = _named(study, options), _faces(study)
+    with study.alone():
+        before, withdrawn = responses.gather(study), Withdrawn.read(study.root)
+        earlier = before.imported.batches
+        batch, notes = read_batch(path, options, faces, likeness, _usual_scale(study, options, earlier))
+        admitted = _admit(study, path, batch, earlier, withdrawn)
+        people = admitted.batch.people
+        run = {session.header["session"] for session in before.sessions}
+        on_screen = any(row["session"] in run for row in before.tables.get(batch.task, []))
+        if people and on_screen and (why := imported.clash(study, batch)):
+            raise MienError(
+                f"{path}: cannot be pooled with {batch.task} as people did it on screen: {why}. "
+                "Import it under another --name."
+            )
+        stored = add_batch(study.imported, admitted.batch) if people else None
+        after = responses.gather(study) if people else before
+        if people:
+            responses.write_tidy(study, after)
+    notes += admitted.notes + after.imported.summary(after.excluded)
+    excluded = [person for person in people if person.session in after.excluded]
+    notes += [f"Kept but not analysed: {p.participant}: {'; '.join(after.excluded[p.session])}." for p in excluded[:5]]
+    count = sum(len(person.responses["face"]) for person in people)
+    return Import(batch.task, len(people), count, admitted.present, admitted.withdrawn, stored, notes)
+
+
+def incoming(study: Folder, others: Sequence[Path], withdrawn: Withdrawn) -> tuple[list[Batch], list[str]]:
+    """What other copies of the study have imported and this one has not, and what to say of it. Nothing is written."""
+    here, lines = imported.read(study, withdrawn), []
+    new: list[Batch] = []
+    for other in others:
+        for path, batch in read_batches(other / study.imported.relative_to(study.root)).items():
+            try:
+                admitted = _admit(study, path, batch, here + new, withdrawn)
+            except MienError as error:
+                raise MienError(
+                    f"{error}\nNothing was merged. Move {path} out of its folder, merge again, and import "
+                    f"{batch.file} here."
+                ) from None
+            if admitted.batch.people:
+                new.append(admitted.batch)
+                lines.append(f"Brought in {len(admitted.batch.people):,} participants imported from {batch.file}.")
+            if admitted.withdrawn:
+                lines.append(f"Left out {admitted.withdrawn} in {path} who withdrew. Run mien withdraw on that PC too.")
+            lines += admitted.notes
+    return new, lines
+
+
+def _admit(study: Folder, path: Path, batch: Batch, earlier: list[Batch], withdrawn: Withdrawn) -> Admitted:
+    def withdrew(person: Person) -> bool:
+        return person.session in withdrawn.sessions or withdrawn.has(person.participant)
+
+    return admit(path, batch, earlier, withdrew, imported.ignored_faces(study, [batch, *earlier]))
+
+
+def _named(study: Folder, options: Options) -> Options:
+    """With the task's name and, for a choice, the question that the name implies."""
+    name = (options.name or options.question or options.kind).lower()
+    if not re.fullmatch("[a-z][a-z0-9]{0,39}", name):
+        raise MienError(f"--name {name!r} becomes part of file names, so use letters and digits, a letter first.")
+    if name in ("face", "hit", "simulated") or name.endswith(imported.APART):
+        raise MienError(f"--name {name!r} has another meaning in the results. Choose another.")
+    task = study.settings.tasks.get(name)
+    if task and task.type != options.kind:
+        raise MienError(f"{study.file}: {name} is a {task.type} task, not {options.kind}. Choose another --name.")
+    question = options.question or getattr(task, "judge", name if name in QUESTIONS else None)
+    return replace(options, name=name, question=question)
+
+
+def _usual_scale(study: Folder, options: Options, earlier: list[Batch]) -> list[float] | None:
+    declared = getattr(study.settings.tasks.get(options.name or ""), "scale", None)
+    return next((batch.scale for batch in earlier if batch.task == options.name), declared)
+
+
+def _faces(study: Folder) -> Faces:
+    """Excluded faces too, whose photographs may be gone: their responses are kept, and left out of the analysis."""
+    known: dict[str, dict[str, Any]] = {
+        face.id: {"person": face.person, "role": face.role} for face in sources.list_faces(study)
+    }
+    if study.settings.faces.exclude:
+        known = (study.manifest.faces if study.has_stimuli else {}) | known
+        table, excluded = study.root / "faces.csv", study.settings.faces.exclude
+        present, absent = (Spellings((name, name) for name in names) for names in (known, excluded))
+        for row in read_table(table, "file").values() if table.exists() else ():
+            if not present.matches(stem := file_stem(row["file"], SUFFIXES)):
+                face = stem if stem != row["file"] else next(iter(absent.matches(stem)), stem)
+                known[face] = {"person": row.get("person") or face, "role": row.get("role", "").lower() or "target"}
+        present = Spellings((name, name) for name in known)
+        known |= {name: {"person": name, "role": "target"} for name in excluded if not present.matches(name)}
+    return Faces(known, get_args(SplitName), (*get_args(MethodName), *CONTROLS))
