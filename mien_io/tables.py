@@ -77,7 +77,8 @@ def read_sheet(path: Path, name: str | None = None) -> Sheet:
     top = list(islice(records, TOP))
     if not (width := _usual(_extent(cells) for _, cells in top)):
         raise MienError(f"{path}: holds no table. It needs a header and two or more columns.")
-    start = next(at for at, (_, cells) in enumerate(top) if _extent(cells) >= width)
+    named = max(width - 1, 3)  # one column may lack a name, but a title with a comma in it is no header
+    start = next(at for at, (_, cells) in enumerate(top) if _extent(cells) >= width or sum(map(bool, cells)) >= named)
     return _sheet(path, chain(top[start:], records), "row")
 
 
@@ -169,7 +170,7 @@ def _workbook_rows(path: Path, name: str | None) -> list[list[str]]:
     if name is None and len(sheets) > 1:
         raise MienError(f"{path}: has the sheets {some(sheets)}. Name one with --sheet.")
     if name is not None and name not in sheets:
-        raise MienError(f"{path}: no sheet with anything on it is named {name!r}. {did_you_mean(name, sheets)}")
+        raise MienError(f"{path}: no sheet with a table on it is named {name!r}. {did_you_mean(name, sheets)}")
     name = name or next(iter(sheets), "")
     rows = sheets.get(name, [])
     formulas = [cell for row in rows for cell in row if cell.data_type == "f"]
@@ -182,7 +183,7 @@ def _workbook_rows(path: Path, name: str | None) -> list[list[str]]:
 
 
 def _worksheets(path: Path, values: bool) -> dict[str, list[Any]]:
-    """The cells of each sheet that has any: with formulas as they are written, or else their `values`."""
+    """The cells of each sheet with several columns: with formulas as they are written, or else their `values`."""
     import openpyxl
 
     sheets = {}
@@ -198,7 +199,7 @@ def _worksheets(path: Path, values: bool) -> dict[str, list[Any]]:
                 sheets[sheet.title] = list(sheet.iter_rows())
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, SyntaxError, EOFError):
         raise MienError(f"{path}: damaged, locked or not an .xlsx workbook. Save it again, or as CSV UTF-8.") from None
-    return {name: rows for name, rows in sheets.items() if any(c.value is not None for row in rows for c in row)}
+    return {name: rows for name, rows in sheets.items() if any(c.value is not None for row in rows for c in row[1:])}
 
 
 def _text(value: object) -> str:

@@ -86,11 +86,18 @@ def _twins(path: Path, batch: Batch, new: list[Person], earlier: Sequence[Batch]
     """The same responses under another id or task name: an error if chance cannot explain it, and else a note."""
     if not new:
         return []
-    before = {p.fingerprint: (p, other) for other in earlier if other.kind == batch.kind for p in other.people}
+    _require_no_doubled_rows(path, batch)
+    listed = {(batch.task, person.session) for person in batch.people}  # the file itself tells these from the new
+    before = {
+        person.fingerprint: (person, other)
+        for other in earlier
+        for person in other.people
+        if other.kind == batch.kind and (other.task, person.session) not in listed
+    }
     twins = [(person, *before[person.fingerprint]) for person in new if person.fingerprint in before]
-    wholesale = len({person.fingerprint for person, _, _ in twins}) >= TELLING_PEOPLE and (
-        2 * len(twins) > min(len(new), len(twins[0][2].people))
-    )
+    # Counted by pattern: in an easy task many people agree, but on only a few patterns.
+    patterns = len({person.fingerprint for person, _, _ in twins})
+    wholesale = patterns >= TELLING_PEOPLE and 2 * patterns > min(len(new), len(twins[0][2].people))
     for person, twin, other in twins:
         if wholesale or _unmistakable(person, twin, batch.kind):
             raise MienError(
@@ -101,6 +108,17 @@ def _twins(path: Path, batch: Batch, new: list[Person], earlier: Sequence[Batch]
         f"Check that {person.participant} is not {twin.participant} of {other.file}: their responses are the same."
         for person, twin, other in twins[:5]
     ]
+
+
+def _require_no_doubled_rows(path: Path, batch: Batch) -> None:
+    first: dict[str, Person] = {}
+    for person in (person for person in batch.people if person.anonymous):
+        twin = first.setdefault(person.fingerprint, person)
+        if twin is not person and _unmistakable(person, twin, batch.kind):
+            raise MienError(
+                f"{path}, row {person.row}: is a copy of row {twin.row}. Take it out, or if these are two people add "
+                "a column of ids."
+            )
 
 
 def _unmistakable(person: Person, twin: Person, kind: str) -> bool:

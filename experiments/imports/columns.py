@@ -64,6 +64,8 @@ class Columns:
         from_psychopy = any(re.search(r"\.this(Trial)?N$|^psychopyVersion$", name) for name in self.header)
         self.from_program = from_jspsych or from_psychopy
         self.plugin = self.place("trial_type") if from_jspsych else None  # jsPsych's kind of trial
+        if len(self.places) < 2:
+            raise MienError(f"{self.path}: needs two or more columns that are not ignored.")
         self._every = [at for at in range(len(self.header)) if at in wanted or at not in ignored]
 
     def place(self, name: str) -> int:

@@ -12,7 +12,8 @@ from .faces import IMAGE_TAG, SUFFIXES
 from .options import FACES_IN_COLUMNS, FACES_IN_ROWS, LONG
 
 SUMMARIES = {"mean", "average", "avg", "median", "sd", "total", "sum"}
-REMARKS = {"age", "sex", "gender", "ethnicity", "group", "condition", "date", "note", "notes", "comment", "comments"}
+REMARKS = {"age", "sex", "gender", "ethnicity", "group", "condition", "date"}
+REMARKS |= {word + ending for word in ("note", "comment", "remark") for ending in ("", "s")}
 
 
 class Entry(NamedTuple):
@@ -52,7 +53,7 @@ def _layout(columns: Columns) -> str:
         return FACES_IN_COLUMNS
     if participant is not None or options.participant or columns.response(face) is not None:
         return LONG
-    others = [columns.header[at] for at in _people(columns, columns.places[0] if face is None else face)]
+    others = [columns.header[at] for at in _people(columns, _row_names(columns))]
     # Columns such as trust and dominance would pass for two raters, and one of remarks for a sorter beside S1 and S2.
     numbered = {bool(re.search(r"\d", name)) for name in others}
     if len(others) < 2 or not (numbered == {True} or (numbered == {False} and options.kind == "sorting")):
@@ -114,8 +115,7 @@ def _trial_test(columns: Columns, face: int | None) -> Callable[[list[str]], boo
 
 
 def _faces_in_rows(columns: Columns) -> Entries:
-    face = columns.face(by_content=False)
-    face = columns.places[0] if face is None else face
+    face = _row_names(columns)
     if plain(columns.header[face]) not in FACE and columns.faces.candidates(columns.header[face]):
         raise MienError(f"{columns.path}, row {columns.header_row}: is a face's row. Put a header above every column.")
     people = _people(columns, face)
@@ -128,6 +128,12 @@ def _faces_in_rows(columns: Columns) -> Entries:
     ]
     unused = [at for at in columns.places if at not in (face, columns.old(), *people)]
     return Entries(entries, ["Read a row a face, and a column a participant.", *_passed_over(columns, unused)])
+
+
+def _row_names(columns: Columns) -> int:
+    """The faces' column where each row is a face: the one named so, or one with no name, or the first."""
+    named, nameless = columns.face(by_content=False), [at for at in columns.places if not columns.header[at]]
+    return named if named is not None else next(filter(columns.holds_faces, nameless), columns.places[0])
 
 
 def _people(columns: Columns, face: int) -> list[int]:
@@ -155,7 +161,7 @@ def _faces_in_columns(columns: Columns) -> Entries:
 
 
 def _doubts(columns: Columns, shown: list[int], unused: list[int], anonymous: bool) -> Iterator[str]:
-    """A column that is passed over must not be a misspelt face, or the ids."""
+    """A column that is passed over must not be a misspelt face, or the ids, or mark a row as a summary."""
     header = columns.header
     patterns = {re.sub(r"\d+", "0", header[at]) for at in shown}
     answers = {cell.casefold() for at in shown for cell in set(columns.cells(at))}
@@ -165,6 +171,12 @@ def _doubts(columns: Columns, shown: list[int], unused: list[int], anonymous: bo
     def is_answer(cell: str) -> bool:
         return cell.casefold() in answers or ((number := read_number(cell)) is not None and low <= number <= high)
 
+    for row, own in columns.rows.items() if anonymous else ():
+        if label := next((own[at] for at in unused if plain(own[at]) in SUMMARIES), None):
+            yield (
+                f"{columns.path}, row {row}: {label!r} marks a summary, not a participant. Take the row out, or name "
+                "that column with --ignore-columns."
+            )
     for at in shown + unused:
         where, cells = f"{columns.path}, row {columns.header_row}", columns.cells(at)
         if at in unused and set(re.split(r"[\W_]+", header[at].casefold())) & (SUMMARIES | REMARKS):

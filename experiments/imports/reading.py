@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mien_io import MienError, raise_all, read_sheet, some
+from mien_io import MienError, digest, raise_all, read_sheet, some
 
 from ..journal import now
 from .columns import Columns, is_missing, plain
@@ -17,6 +17,7 @@ from .store import Batch, Person, session_of
 from .values import Row, Values
 
 LONGEST_ID = 100
+MOST_PROBLEMS = 300  # past this it is the wrong column, and reading on would only take time
 Answers = list[tuple[Entry, Row]]
 
 
@@ -43,7 +44,7 @@ def read_batch(
     if not options.repeats:
         raise_all([f"{path}, {problem}" for own in answers.values() for problem in _repeats(own, options.kind)])
     if options.kind == "sorting":
-        raise_all(list(_unsorted(path, table.entries, answers, shown, faces)))
+        raise_all(list(_unsound_sorts(path, table.entries, answers, shown, faces)))
     elif table.response is not None:  # a trial that timed out does not make another set of faces
         shown |= {found[0].face for entry in table.entries if len(found := faces.candidates(entry.face)) == 1}
     if blank := len(table.entries) - sum(map(len, answers.values())):
@@ -65,25 +66,28 @@ def _answers(path: Path, entries: list[Entry], values: Values) -> dict[str | int
     """By participant, or by row where they have no ids."""
     answers: dict[str | int, Answers] = defaultdict(list)
     problems: dict[str, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        if not is_missing(entry.response):
-            try:
-                answers[entry.row if entry.participant is None else entry.participant].append(
-                    (entry, values.row(entry))
-                )
-            except MienError as error:
-                problems[str(error)].append(entry)
-                if len(problems[str(error)]) > 1000 or len(problems) > 1000:  # it is the wrong column
-                    break
-    for who, own in answers.items():
-        if isinstance(who, str) and (is_missing(who) or len(who) > LONGEST_ID or not who.isprintable()):
-            problems["the participant's id is missing, or is not a short code."] += [entry for entry, _ in own]
-        elif isinstance(who, str) and plain(who) in SUMMARIES:
-            problems[f"{who!r} is a summary, not a participant. Take it out."] += [entry for entry, _ in own]
+    for entry in (entry for entry in entries if not is_missing(entry.response)):
+        try:
+            if entry.participant is not None and entry.participant not in answers:
+                _require_an_id(entry.participant)
+            row = values.row(entry)
+        except MienError as error:
+            problems[str(error)].append(entry)
+            if max(len(problems), len(problems[str(error)])) > MOST_PROBLEMS:
+                break
+        else:
+            answers[entry.row if entry.participant is None else entry.participant].append((entry, row))
     raise_all([f"{path}, {_place(found)}: {problem}" for problem, found in problems.items()])
     if not answers:
         raise MienError(f"{path}: holds no responses. Check --response-column.")
     return answers
+
+
+def _require_an_id(participant: str) -> None:
+    if is_missing(participant) or len(participant) > LONGEST_ID or not participant.isprintable():
+        raise MienError("the participant's id is missing, or is not a short code. Give each response one.")
+    if plain(participant) in SUMMARIES:
+        raise MienError(f"{participant!r} is a summary, not a participant. Take it out.")
 
 
 def _place(entries: list[Entry]) -> str:
@@ -106,11 +110,17 @@ def _repeats(own: Answers, kind: str) -> Iterator[str]:
             return
 
 
-def _unsorted(
+def _unsound_sorts(
     path: Path, entries: list[Entry], answers: dict[str | int, Answers], shown: set[str], faces: Faces
 ) -> Iterator[str]:
-    """One face left out of one sort would drop that face from everyone's."""
+    """A face left out of one sort would drop out of everyone's, and a word such as "lost" would pass for a pile."""
     for who, own in answers.items():
+        worded = [entry for entry, row in own if isinstance(row["pile"], str)]
+        if 0 < len(worded) < len(own):
+            yield (
+                f"{path}, {_place(worded)}: {worded[0].response!r} stands among numbered piles. Give it a number, or "
+                "say which with --code."
+            )
         if lacking := shown - {row["face"] for _, row in own}:
             theirs = [entry for entry in entries if who in (entry.participant, entry.row)]
             blank = [entry for entry in theirs if lacking & {found.face for found in faces.candidates(entry.face)}]
@@ -133,7 +143,7 @@ def _people(
             responses["pile"] = [labels.index(label) + 1 for label in responses["pile"]]
         person = Person(str(who), "", own[0][0].row, isinstance(who, int), responses)
         if person.anonymous:  # known by what they answered, which survives sorting the rows
-            code = person.fingerprint[:10]
+            code = digest([options.name, person.fingerprint])[:10]
             seen[code] += 1
             who = f"anon-{code}" + (f"-{seen[code]}" if seen[code] > 1 else "")
         participant = f"{options.prefix}{who}"

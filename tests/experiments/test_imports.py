@@ -182,6 +182,9 @@ def test_a_sort_is_the_same_whatever_its_piles_are_called(read):
     assert added(long, wide).people == []
     with pytest.raises(MienError, match="row 3, column 'Bo': Bo has no pile for 002_03"):
         read(",Ann,Bo\n1,5,1\n2,3,\n3,5,2\n", "sorting")
+    assert cells(read("A,B,C,\n1,1,2,003\n1,2,2,004\n", "sorting"), "face", "pile")[2:4] == [(IDS[2], 1), (IDS[3], 2)]
+    with pytest.raises(MienError, match="row 3, column 'Bo': 'lost' stands among numbered piles"):
+        read(",Ann,Bo\n1,5,1\n2,3,lost\n", "sorting")
     with pytest.raises(MienError, match="cannot tell what the columns"):
         read(",S1,S2,hair\n1,5,1,red\n2,3,1,red\n", "sorting")
 
@@ -201,6 +204,9 @@ def test_a_sort_is_the_same_whatever_its_piles_are_called(read):
         ("subject,X001,X002,Bob\na,3,5,4\n", "row 1: no face is named 'Bob'"),
         ("subject,X001,X002,1\na,3,5,4\n", "already has a response to 001_03"),
         ("subject,X001,X002\na,3,4\nMean,3,4\n", "row 3: 'Mean' is a summary"),
+        ("subject,face,rating\na,1,3\nTotal,,3\n", "row 3: 'Total' is a summary"),
+        ("sex,X001,X002\nf,3,4\nf,4,4\nMean,3.5,4\n", "row 4: 'Mean' marks a summary"),
+        ("subject,trait,face,rating\na,trust,1,3\nb,age,1,3\n", "--where trait=VALUE"),
         ("code,X001,X002\naa,3,4\nbb,3,5\n", "'code' differs in every row"),
         (",1,2\n1,3,4\n2,3,5\n", "both the header and the first column"),
         ("001_03,S3,S4\n002_03,3,5\n", "row 1: is a face's row"),
@@ -267,6 +273,15 @@ def test_the_same_people_under_other_ids_or_another_name_are_refused(read):
         with pytest.raises(MienError, match="has the very responses of a"):
             added(read(text, **options), read(text))
     assert len(added(read("subject,X001,X002\nd,1,2\n"), read(text)).people) == 1  # two ratings agree by chance
+
+
+def test_a_row_without_an_id_that_was_pasted_twice_is_refused(read):
+    names = [f"f{number}" for number in range(21)]
+    faces = Faces({face: {"person": face, "role": "target"} for face in names})
+    header, flat, varied = (",".join(row) + "\n" for row in (names, "1" * 21, "146" * 7))
+    assert len(added(read(header + flat + flat + varied, faces=faces)).people) == 3
+    with pytest.raises(MienError, match="row 4: is a copy of row 2"):
+        added(read(header + varied + flat + varied, faces=faces))
 
 
 def test_other_scales_and_faces_are_not_pooled_unasked(read):
