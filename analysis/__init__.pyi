@@ -10,3 +10,7 @@ from .regression import regression_table as regression_table
 from .selection import Stepwise as Stepwise
 from .selection import stepwise as stepwise
 from .similarity import similarity_table as similarity_table
+from . import curves as curves
+from . import power as power
+from .choices import nearer_choices as nearer_choices
+from .choices import position_bias as position_bias

@@ -89,30 +89,42 @@ def share_test(
 ) -> dict[str, np.ndarray]:
     """Several studies of the same trials at once: `won` and `counted` are (trials, studies), the labels (trials,).
 
-    Participants and faces are both samples, so the variance is clustered by both (Cameron, Gelbach & Miller 2011).
     Where a study has too little data, all but its counts are NaN.
     """
-    won, counted = (won & counted).astype(np.float32), counted.astype(np.float32)
-    count = counted.sum(axis=0, dtype=float)
-
-    def clustered(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        members = sparse.csc_array((np.ones(len(won), np.float32), pd.factorize(labels)[0], np.arange(len(won) + 1)))
-        sizes = members @ counted
-        clusters = np.sum(sizes > 0, axis=0)
-        return np.sum((members @ won - share * sizes) ** 2, axis=0) / count**2 * clusters / (clusters - 1), clusters
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        share = won.sum(axis=0, dtype=float) / count
-        (by_participant, people), (by_face, seen) = clustered(participants), clustered(faces)
-        unclustered = share * (1 - share) / (count - 1)
-        variance = np.maximum(by_participant + by_face - unclustered, unclustered / 2)
-        # Unanimous choices are no proof of certainty: add two of each kind, as Agresti & Coull do.
-        error = np.sqrt(np.where(unclustered > 0, variance, 2 * (count + 2) / (count + 4) ** 3))
+    count = counted.sum(axis=0)
+    people, seen = (np.count_nonzero(_members(labels) @ counted, axis=0) for labels in (participants, faces))
+    share, error = np.sum(won & counted, axis=0) / count.clip(1), share_variance(won, participants, faces, counted) ** 0.5
     enough = (people >= FEWEST_PARTICIPANTS) & (seen >= FEWEST_FACES) & (count >= FEWEST_JUDGEMENTS)
     share, freedom = np.where(enough, share, np.nan), np.maximum(np.minimum(people, seen) - 1, 1)
     test = {name: np.clip(share + error * stdtrit(freedom, level), 0, 1) for name, level in BOUNDS.items()}
     test |= {"share": share, "p": 2 * stdtr(freedom, -abs(share - chance) / error)}
-    return test | {"judgements": count.astype(int), "participants": people, "faces": seen}
+    return test | {"judgements": count, "participants": people, "faces": seen}
+
+
+def share_variance(
+    won: np.ndarray, participants: np.ndarray, faces: np.ndarray, counted: np.ndarray | None = None
+) -> np.ndarray:
+    """The variance of a share when participants and faces are both samples (Cameron, Gelbach & Miller 2011)."""
+    counted = np.ones(won.shape, bool) if counted is None else counted
+    won, count = np.logical_and(won, counted), counted.sum(axis=0, dtype=float)
+
+    def clustered(labels: np.ndarray) -> np.ndarray:
+        members = _members(labels)
+        sizes = members @ counted
+        clusters = np.count_nonzero(sizes, axis=0)
+        return np.sum((members @ won - share * sizes) ** 2, axis=0) / count**2 * clusters / (clusters - 1)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = won.sum(axis=0) / count
+        unclustered = share * (1 - share) / (count - 1)
+        variance = np.maximum(clustered(participants) + clustered(faces) - unclustered, unclustered / 2)
+    # Unanimous choices are no proof of certainty: add two of each kind, as Agresti & Coull do.
+    return np.where(unclustered > 0, variance, 2 * (count + 2) / (count + 4) ** 3)
+
+
+def _members(labels: np.ndarray) -> sparse.csc_array:
+    """(clusters, trials)"""
+    return sparse.csc_array((np.ones(len(labels), np.int32), pd.factorize(labels)[0], np.arange(len(labels) + 1)))
 
 
 def _summary(trials: pd.DataFrame, won: pd.Series, chance: float = 0.5) -> dict[str, object]:

@@ -80,19 +80,6 @@ def regression(table: pd.DataFrame) -> bytes:
         return svg(figure)
 
 
-def canonical_pairs(table: pd.DataFrame) -> bytes:
-    with panels(table.split.nunique(), 2.8, max(5, 2.5 * table.split.nunique()), sharey=True) as (figure, axes):
-        for axis, (split, rows) in zip(axes, table.groupby("split", sort=False), strict=True):
-            axis.plot(rows.pair, rows.r, "o-", color=BLUE, markersize=3, label="r")
-            axis.plot(rows.pair, rows.r_held_out, "s--", color=ORANGE, markersize=3, label="Held-out r")
-            axis.axhline(rows.threshold.iloc[0], color="black", linestyle=":", label="Shuffled threshold")
-            axis.set(title=split, xlabel="Canonical pair")
-            axis.locator_params(axis="x", integer=True)
-        axes[0].set_ylabel("Correlation")
-        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-        return svg(figure)
-
-
 def choices(table: pd.DataFrame) -> bytes:
     """Each pair of methods' shares, with the band inside which they count as equivalent."""
     tasks = table.groupby("task", sort=False)

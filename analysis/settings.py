@@ -31,3 +31,14 @@ class Exclusions(Settings):
     most_same: float = Field(1, ge=0, le=1)  # the share of a task's responses that may be one and the same
     least_catch: float = Field(0, ge=0, le=1)  # the share of catch trials that must be passed
     known_faces: bool = True  # leave out a participant's ratings and choices of people whom they knew
+
+
+class PowerSettings(Settings):
+    """The effects that `mien power` looks for."""
+
+    share: float = Field(0.55, gt=0.5, le=0.95)  # of choices, for the first method against the second
+    participant_spread: float = Field(0.05, ge=0, le=0.3)  # the standard deviation of participants' own shares
+    face_spread: float = Field(0.1, ge=0, le=0.3)
+    explained: float = Field(0.5, ge=0, le=1)  # how much of the variance that people see in faces lies in the coding
+    wanted: float = Field(0.8, gt=0, lt=1)
+    repeats: int = Field(100, ge=20, le=5000)  # simulated studies of each size; choices get four times as many

@@ -29,4 +29,5 @@ class Observer:
 
 
 def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(first[:, None] - second, axis=2)
+    squares = np.sum(first**2, axis=1)[:, None] + np.sum(second**2, axis=1) - 2 * first @ second.T
+    return np.sqrt(squares.clip(0))

@@ -50,3 +50,5 @@ from .measures import measured_attributes as measured_attributes
 from .splits import cut_apart as cut_apart
 from .splits import why_not as why_not
 from .splits import with_regions as with_regions
+from .attributes import scores_on as scores_on
+from .attributes import with_covariates as with_covariates

@@ -1,14 +1,15 @@
 """Attribute vectors: the direction in which faces change with a rating (Schumacher & Blanz, sections I-B and II-A)."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mien_io import MienError, did_you_mean
 
-from .components import as_matrix
+from .components import as_matrix, gram
 from .faceset import FaceSet
+from .splits import Part
 
 MISSING = {"", "na", "n/a", "nan"}
 MOST_CATEGORIES = 8
@@ -88,3 +89,32 @@ def attribute_scores(values: np.ndarray, vector: np.ndarray) -> np.ndarray:
     """Eq 7 and 8: how much of an attribute each face has, about the mean of these faces."""
     scores = np.einsum("fv,v->f", as_matrix(values, "values"), np.ravel(vector).astype(float))
     return scores - scores.mean()
+
+
+def scores_on(faces: FaceSet, attributes: Sequence[Attribute]) -> list[np.ndarray]:
+    """Eq 8 for each attribute, on the inner face and in standard deviations. Unrated targets get a score too.
+
+    A measured attribute uses what it was measured from. Any other uses shape and texture, with equal variance.
+    """
+    inner, rows = faces.regions["inner"], faces.targets
+    products = {"shape": gram(faces.shapes[rows][:, inner])}
+    if faces.coloured:
+        products["texture"] = gram(faces.textures[rows][:, faces.template.texels_touching(inner)])
+    both = Part(products).joint(np.arange(len(rows)))
+    # Eq 6 is a weighted sum of the faces, so the same sum of their inner products gives each face's product with it.
+    scores = [attribute_vector(products.get(attribute.source, both), attribute.values) for attribute in attributes]
+    return [own / (own.std() or 1) for own in scores]
+
+
+def with_covariates(faces: FaceSet, columns: Sequence[str]) -> tuple[FaceSet, np.ndarray | None]:
+    """The set with only those people as targets whose covariates are all known, and those, (targets, columns)."""
+    coded = {column: column_attributes(faces, column) for column in columns}
+    for column in (column for column, own in coded.items() if not own):
+        raise MienError(f"The column {column!r} must hold numbers, or from 1 to {MOST_CATEGORIES} categories.")
+    if not coded:
+        return faces, None
+    values = np.column_stack([attribute.values for own in coded.values() for attribute in own])
+    known = ~np.isnan(values).any(axis=1)
+    unknown = set(faces.targets[~known].tolist())
+    listed = [replace(face, role="probe") if row in unknown else face for row, face in enumerate(faces.faces)]
+    return replace(faces, faces=listed), values[known]

@@ -14,7 +14,8 @@ from .faceset import FaceSet
 from .photographs.reading import _at_frame_scale
 from .photographs.template import PhotographTemplate
 from .roster import Face
-from .splits import FEWEST_POINTS, FEWEST_TO_COMPLETE, cut_points
+from .settings import FEWEST_TO_COMPLETE
+from .splits import FEWEST_POINTS, cut_points
 
 
 def complete_face(

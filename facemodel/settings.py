@@ -13,6 +13,7 @@ from .roster import FEWEST_PERSONS, MOST_FACES
 
 CodingName = Literal["full", "shape-free", "shape", "combined"]
 MethodName = Literal["pca", "cca", "cca-regression", "ridge"]
+FEWEST_TO_COMPLETE = 12  # people
 REGION_SPLITS = ("upper-lower", "rest-eyes", "rest-mouth")
 WHOLE_FACE_SPLITS = ("shape-texture", "texture-shape", "front-side", "side-front")
 SPLITS = (*REGION_SPLITS, "eyes-mouth", "shape-texture", "front-side")
@@ -137,7 +138,8 @@ class CorrelationSettings(Settings):
     regions: dict[str, VertexList] = Field(default_factory=dict)  # further regions, by their points
     covariates: list[str] = Field(default_factory=list)  # columns of faces.csv
     directions: Literal["patterns", "weights"] = "patterns"
-    pictured: int = Field(3, ge=0, le=50)  # pairs of each split
+    pictured: int = Field(10, ge=0, le=50)  # pairs of each split
+    attributes: list[str] | None = None  # those to picture; without it, a few
     complete: bool = False  # also complete each of these splits, in both directions
 
     @model_validator(mode="after")
@@ -149,8 +151,12 @@ class CorrelationSettings(Settings):
         return self
 
 
+def split_names(regions: Sequence[str] = REGIONS) -> list[str]:
+    return [*map("-".join, permutations(regions, 2)), *WHOLE_FACE_SPLITS]
+
+
 def _known_splits(names: list[str], regions: Sequence[str]) -> list[str]:
-    known = [*WHOLE_FACE_SPLITS, *map("-".join, permutations(regions, 2))]
+    known = split_names(regions)
     for name in names:
         if name not in known:
             raise ValueError(f"There is no split {name!r}. {did_you_mean(name, known)}")

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from typing import get_args
 
 import facemodel
 import stimuli
+from facemodel.settings import FEWEST_TO_COMPLETE, MethodName
 from mien_io import MienError, digest, in_parallel, stream
 
 from . import sources
 from .folder import Folder
 
-FEWEST_TO_COMPLETE = 12
+EXACT = "With more training heads than the model has modes, ridge can return the true shape exactly."
 
 
 class Model:
@@ -38,14 +40,39 @@ class Model:
                 f"{self._study.file}: completion.components: with {people} people, more than {most} give "
                 "correlations of 1 from noise alone. Lower it, or leave it out."
             )
-        if "front-side" in settings.splits and not self.faces.are_heads:
-            raise MienError(f"{self._study.file}: completion.splits: front-side needs 3D heads, not photographs.")
+        for name in settings.splits:
+            if problem := self.why_not(name):
+                raise MienError(f"{self._study.file}: completion.splits: {problem}")
+        if "ridge" in settings.methods and "ridge" not in self.methods:
+            raise MienError(f"{self._study.file}: completion.methods: {EXACT} Lower faces.count, or leave it out.")
+        return list(in_parallel(self.complete, settings.splits, "Completing faces"))
 
-        def complete(name: str) -> facemodel.Completion:
-            split, rng = facemodel.cut(self.faces, name, settings.texture), stream(self._settings.seed, "donors", name)
-            return facemodel.complete(split, settings.methods, rng, settings.components)
+    def complete(self, name: str) -> "facemodel.Completion":
+        """By every method, whichever of them tasks show."""
+        settings, rng = self._settings.completion, stream(self._settings.seed, "donors", name)
+        split = facemodel.cut(self.with_regions, name, settings.texture)
+        return facemodel.complete(split, self.methods, rng, settings.components)
 
-        return list(in_parallel(complete, settings.splits, "Completing faces"))
+    @cached_property
+    def with_regions(self) -> "facemodel.FaceSet":
+        faces = self.faces
+        with self._study.naming_the_file("correlations"):
+            return facemodel.with_regions(faces, self._settings.correlations.regions)
+
+    @cached_property
+    def methods(self) -> list[str]:
+        exact = self._morphable and len(self.faces.targets) - 1 > len(self._morphable.shape.steps)
+        return [method for method in get_args(MethodName) if not (exact and method == "ridge")]
+
+    def why_not(self, split: str) -> str | None:
+        if "texture" in split.split("-") and self.faces.coloured and self._morphable and self._morphable.fitted_apart:
+            return f"The split {split} has nothing to find: this model's shape and colour were fitted apart."
+        return facemodel.why_not(self.with_regions, split)
+
+    @cached_property
+    def _morphable(self) -> "facemodel.MorphableModel | None":
+        source, root = self._settings.faces.source, self._study.root
+        return sources.read_model(source, root) if sources.is_model(source, root) else None
 
     def completed(self) -> "list[stimuli.Stimulus]":
         """The completed faces that tasks show."""
@@ -62,7 +89,8 @@ class Model:
             with self._study.naming_the_file(f"tasks.{name}"):
                 wanted |= set(catalog.select(task.faces, self._settings.seed))
         make = partial(stimuli.completed, self.faces, wanted=wanted)
-        return [stimulus for made in in_parallel(make, self.completions, "Joining parts") for stimulus in made]
+        shown = [completion.only(self._settings.completion.methods) for completion in self.completions]
+        return [stimulus for made in in_parallel(make, shown, "Joining parts") for stimulus in made]
 
 
 _latest: dict[str, Model] = {}

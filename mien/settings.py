@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from analysis.settings import AnalysisSettings, Exclusions
+from analysis.settings import AnalysisSettings, Exclusions, PowerSettings
 from experiments.settings import Design, Simulation
-from facemodel.settings import CompletionSettings, Components, FaceSettings, Frame
+from facemodel.settings import CompletionSettings, Components, CorrelationSettings, FaceSettings, Frame
 
 FORMAT = 1
 
@@ -18,9 +18,11 @@ class StudySettings(Design):
     pictures: Frame = Field(default_factory=Frame)
     components: Components = Field(default_factory=Components)
     completion: CompletionSettings = Field(default_factory=CompletionSettings)
+    correlations: CorrelationSettings = Field(default_factory=CorrelationSettings)
     exclusions: Exclusions = Field(default_factory=Exclusions)
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
     simulation: Simulation = Field(default_factory=Simulation)
+    power: PowerSettings = Field(default_factory=PowerSettings)
 
     @field_validator("format")
     @classmethod

@@ -12,3 +12,6 @@ from .saving import encode_png as encode_png
 from .saving import save_stimuli as save_stimuli
 from .views import face_space as face_space
 from .views import stimulus_codes as stimulus_codes
+from .directions import Mover as Mover
+from .directions import small as small
+from .misses import error_maps as error_maps

@@ -11,7 +11,7 @@ from experiments.imports.faces import SUFFIXES, Faces
 from experiments.imports.options import QUESTIONS, Options
 from experiments.imports.reading import read_batch
 from experiments.imports.store import Batch, Person, add_batch, read_batches
-from facemodel.settings import CONTROLS, MethodName, SplitName
+from facemodel.settings import CONTROLS, MethodName, split_names
 from mien_io import MienError, Spellings, file_stem, read_table
 
 from .. import imported, responses, sources
@@ -120,4 +120,4 @@ def _faces(study: Folder) -> Faces:
                 known[face] = {"person": row.get("person") or face, "role": row.get("role", "").lower() or "target"}
         present = Spellings((name, name) for name in known)
         known |= {name: {"person": name, "role": "target"} for name in excluded if not present.matches(name)}
-    return Faces(known, get_args(SplitName), (*get_args(MethodName), *CONTROLS))
+    return Faces(known, tuple(split_names()), (*get_args(MethodName), *CONTROLS))

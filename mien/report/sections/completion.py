@@ -1,26 +1,55 @@
-"""How well each method predicts the hidden part."""
+"""How well each method predicts the hidden part, and where it errs."""
+
+from typing import Any
 
 import pandas as pd
 
 import stimuli
 from analysis.inference import require
+from facemodel.splits import reverse
+from mien_io import in_parallel
 
-from ...model import FEWEST_TO_COMPLETE
+from ...model import EXACT
+from .. import parts
 from ..section import Inputs, Section
 
 TITLE = "Completion"
+EXAMPLES = 2
 
 
 def build(inputs: Inputs) -> Section:
-    faces, completions = inputs.model.faces, inputs.model.completions
-    require(len(faces.targets), FEWEST_TO_COMPLETE, "people")
-    require(len(completions), 1, "split under [completion]")
-    table = pd.DataFrame(row for completion in completions for row in completion.errors())
-    figures = {}
-    for completion in completions:
-        example = faces.ids[inputs.rng("example", completion.split.name).choice(faces.targets)]
-        shown = stimuli.completed(faces, completion, [example])
-        sheet = stimuli.contact_sheet([s.draw() for s in shown], [s.about["method"] for s in shown], len(shown))
-        figures[f"completion_{completion.split.name}.png"] = stimuli.encode_png(sheet)
-    fell_back = {completion.split.name: int((completion.reliable_pairs == 0).sum()) for completion in completions}
-    return Section({"completion": table}, figures, {"fell_back": fell_back}, from_responses=False)
+    model, allowed = inputs.model, parts.splits(inputs)[0]
+    shown = {completion.split.name: completion for completion in model.completions}
+    further = [way for name in allowed for way in (name, reverse(name)) if inputs.settings.correlations.complete]
+    names, mapped = list(dict.fromkeys([*shown, *further])), [*model.methods, "average"]
+    require(len(names), 1, "split under [completion]")
+
+    def describe(name: str) -> dict[str, Any]:
+        completion = shown.get(name) or model.complete(name)
+        faces = completion.split.faces
+        examples = [faces.ids[row] for row in inputs.rng("example", name).choice(faces.targets, EXAMPLES, False)]
+        drawn = sorted(stimuli.completed(faces, completion, examples), key=lambda own: own.about["face"])
+        pictures, methods = [stimuli.small(own.draw()) for own in drawn], [own.about["method"] for own in drawn]
+        sheets = {f"completion_{name}.png": stimuli.contact_sheet(pictures, methods, len(drawn) // EXAMPLES)}
+        maps = {of: stimuli.error_maps(completion, mapped, of) for of in completion.split.unseen.kinds}
+        labels = mapped * len(maps)
+        pictures = [picture for own, _ in maps.values() for picture in own]
+        sheets[f"errors_{name}.png"] = stimuli.contact_sheet(pictures, labels, len(mapped))
+        return {
+            "completion": completion.errors(),
+            "completion_by_face": completion.errors_by_face(),
+            "figures": {file: stimuli.encode_png(sheet) for file, sheet in sheets.items()},
+            "facts": {
+                "fell_back": int((completion.reliable_pairs == 0).sum()),
+                "tops": {of: top for of, (_, top) in maps.items()},
+            },
+        }
+
+    found = list(in_parallel(describe, names, "Mapping errors"))
+    return Section(
+        {name: pd.DataFrame(row for own in found for row in own[name]) for name in ("completion", "completion_by_face")},
+        {file: content for own in found for file, content in own["figures"].items()},
+        {"splits": {name: own["facts"] for name, own in zip(names, found, strict=True)}, "methods": model.methods}
+        | {"exact": None if "ridge" in model.methods else EXACT, "real": model.real},
+        from_responses=False,
+    )

@@ -1,22 +1,56 @@
-"""The canonical pairs of each split."""
+"""The canonical pairs of each split: which are real, what they look like and what they mean."""
 
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 import analysis
 import facemodel
+import stimuli
 from analysis.inference import require
+from facemodel.settings import FEWEST_TO_COMPLETE
+from facemodel.splits import default_components
+from mien_io import MienError, in_parallel
 
-from ...model import FEWEST_TO_COMPLETE
+from .. import parts
 from ..section import Inputs, Section
 
 TITLE = "Correlations within faces"
 
 
 def build(inputs: Inputs) -> Section:
-    require(len(inputs.model.faces.targets), FEWEST_TO_COMPLETE, "people")
-    require(len(inputs.model.completions), 1, "split under [completion]")
-    splits = [completion.split for completion in inputs.model.completions]
-    components = inputs.settings.completion.components
-    table = pd.concat(facemodel.canonical_pairs(split, inputs.rng("pairs", split.name), components) for split in splits)
-    figures = {"correlations.svg": analysis.figures.canonical_pairs(table)}
-    return Section({"correlations": table}, figures, from_responses=False)
+    settings, (names, left_out) = inputs.settings.correlations, parts.splits(inputs)
+    require(len(names), 1, "split that these faces allow")
+    everyone = inputs.model.with_regions
+    try:
+        faces, covariates = facemodel.with_covariates(everyone, settings.covariates)
+    except MienError as error:
+        raise MienError(f"study.toml: correlations.covariates: {error}") from None
+    components = inputs.settings.completion.components or default_components(len(faces.targets))
+    if covariates is not None:
+        needed = max(FEWEST_TO_COMPLETE, 2 * components + 2) + covariates.shape[1]
+        require(len(faces.targets), needed, "people whose covariates are known")
+    kept = np.isin(everyone.targets, faces.targets)
+    attributes = [replace(own, values=own.values[kept]) for own in parts.attributes(inputs)[0]]
+    mover = stimuli.Mover(faces)
+
+    def explore(name: str) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+        split = facemodel.cut_apart(faces, name)
+        pairs = facemodel.correlate(split, inputs.rng("pairs", name), components, covariates)
+        cosines = facemodel.cosines(split, pairs, attributes, settings.directions)
+        tables = {"correlations": pairs.table, "correlation_curves": pairs.curve, "attributes": cosines}
+        plates = mover.along_pairs(split, pairs, min(pairs.reliable, settings.pictured), settings.directions)
+        return tables | {"sentences": facemodel.sentences(pairs, attributes, cosines)}, {
+            f"pair_{name}_{number}_{kind}.png": stimuli.encode_png(np.hstack(pictures))
+            for number, plate in enumerate(plates, 1)
+            for kind, pictures in zip(("parts", "steps"), plate, strict=True)
+        }
+
+    found, drawn = zip(*in_parallel(explore, names, "Correlating parts"), strict=True)
+    tables = {name: pd.concat([own[name] for own in found], ignore_index=True) for name in found[0]}
+    tables["correlations"]["covariates"] = ", ".join(settings.covariates)
+    figures = {name: content for own in drawn for name, content in own.items()}
+    figures["correlations.svg"] = analysis.curves.canonical_curves(tables["correlation_curves"], tables["correlations"])
+    return Section(tables, figures, {"left_out": left_out, "people": len(faces.targets)}, from_responses=False)

@@ -1,0 +1,41 @@
+"""What the sections on the parts of faces share: which splits and attributes a study has."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+import analysis
+import facemodel
+from analysis.inference import require
+from analysis.memory import testable_scores
+from facemodel.settings import FEWEST_TO_COMPLETE, SPLITS
+from mien_io import MienError
+
+from .section import Inputs
+
+
+def splits(inputs: Inputs) -> tuple[list[str], list[str]]:
+    """The splits to report, and why each other one is left out."""
+    settings = inputs.settings
+    require(len(inputs.model.faces.targets), FEWEST_TO_COMPLETE, "people")
+    usual = [*SPLITS, *settings.completion.splits]
+    named = usual if settings.correlations.splits is None else settings.correlations.splits
+    problems = {name: inputs.model.why_not(name) for name in named}
+    return [name for name, problem in problems.items() if not problem], list(filter(None, problems.values()))
+
+
+def attributes(inputs: Inputs) -> tuple[list[facemodel.Attribute], str | None]:
+    """Those from faces.csv, from ratings and from measurement; and why, if none can be measured."""
+    faces, problem = inputs.model.faces, None
+    found = [own for column in faces.faces[0].attributes for own in facemodel.column_attributes(faces, column)]
+    simulated = any(session.header["source"] == "simulated" for session in inputs.responses.sessions)
+    if rated := [rows.assign(measure=task) for task, rows in inputs.analysed("rating").items()]:
+        for task, scores in testable_scores(analysis.face_scores(pd.concat(rated, ignore_index=True))).items():
+            found.append(facemodel.rated_attribute(faces, f"{'simulated' if simulated else 'rated'} {task}", scores))
+    try:
+        measured = facemodel.measured_attributes(faces)
+    except MienError as error:
+        measured, problem = [], str(error)
+    taken = {attribute.name for attribute in measured}
+    found = [replace(own, name=f"{own.name} ({own.source})") if own.name in taken else own for own in found]
+    return [attribute for attribute in [*found, *measured] if attribute.varies], problem

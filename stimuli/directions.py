@@ -1,0 +1,70 @@
+"""Faces moved along an attribute or a canonical pair (Schumacher & Blanz, Figures 1, 3 and 4)."""
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from facemodel import Attribute, FaceSet, Pairs, Split, apply_attribute, attribute_vector
+from facemodel.places import places
+from facemodel.splits import Marks
+
+from .masks import masked
+
+SPREAD = 3  # standard deviations to either side
+SLIDER_STEPS = np.linspace(-SPREAD, SPREAD, 5)
+FADE = 0.12  # eye distances: a change to one part dies away outside it, or the head would crease
+SMALL_HEIGHT = 200
+
+
+class Mover:
+    """Draws the average face, or one of the set, with changes."""
+
+    def __init__(self, faces: FaceSet) -> None:
+        self._faces = faces
+        self._values = {"shape": faces.shapes[faces.targets], "texture": faces.textures[faces.targets]}
+        self._mean = {kind: values.mean(axis=0, dtype=float) for kind, values in self._values.items()}
+
+    def along_attribute(self, attribute: Attribute, index: int | None = None) -> list[np.ndarray]:
+        """Figure 1: the average face, or the target `index`, with less of an attribute, as it is and with more."""
+        kinds = [attribute.source] if attribute.source in self._values else list(self._values)
+        spread = np.nanstd(attribute.values)
+        change = {kind: attribute_vector(self._values[kind], attribute.values) / spread for kind in kinds}
+        # Two categories lie about one standard deviation to either side of their mean.
+        far = SPREAD / 2 if len(np.unique(attribute.values[~np.isnan(attribute.values)])) == 2 else SPREAD
+        yaw = 90 if attribute.axis == 2 else 0
+        return [self._draw(change, amount, yaw, index) for amount in (-far, 0, far)]
+
+    def along_pairs(
+        self, split: Split, pairs: Pairs, count: int, directions: str
+    ) -> list[tuple[list[np.ndarray], list[np.ndarray]]]:
+        """For each of the first pairs: each part alone at minus and at plus; and both parts at each slider step."""
+        sides = split.seen, split.unseen
+        reaches = [self._reach(side) for side in sides] if count else []
+        yaws, plates = [90 if side.axes[0] == 2 else 0 for side in sides], []
+        for pair in range(count):
+            apart, both = [], dict.fromkeys(self._values, np.zeros(1))
+            for side, (kind, reach) in enumerate(reaches):
+                step = pairs.step(side, pair, directions)
+                change = np.einsum("f,fnv->nv", step.astype(np.float32), self._values[kind]) * reach
+                apart += [self._draw({kind: change}, amount, yaws[side]) for amount in (-SPREAD, SPREAD)]
+                both[kind] = both[kind] + change / np.maximum(sum(r for k, r in reaches if k == kind), 1)
+            plates.append((apart, [self._draw(both, amount, max(yaws) / 2) for amount in SLIDER_STEPS]))
+        return plates
+
+    def _reach(self, side: Marks) -> tuple[str, np.ndarray]:
+        kind, marked = next(iter(side.kinds.items()))
+        where = places(self._faces, kind)
+        reach = np.exp(-((KDTree(where[marked]).query(where, distance_upper_bound=3 * FADE)[0] / FADE) ** 2))[:, None]
+        return kind, reach * np.isin(np.arange(where.shape[1]), range(*side.axes)) if kind == "shape" else reach
+
+    def _draw(self, change: dict[str, np.ndarray], amount: float, yaw: float, index: int | None = None) -> np.ndarray:
+        base = self._mean if index is None else {kind: values[index] for kind, values in self._values.items()}
+        shape, texture = (apply_attribute(base[kind], change.get(kind, np.zeros(1)), amount) for kind in base)
+        picture = self._faces.template.draw(shape, texture.clip(0, 255), yaw)
+        return small(picture if yaw else masked(picture, shape, self._faces.template))
+
+
+def small(picture: np.ndarray) -> np.ndarray:
+    """At the size at which a report shows many."""
+    size = round(picture.shape[1] * SMALL_HEIGHT / picture.shape[0]), SMALL_HEIGHT
+    return np.atleast_3d(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
