@@ -11,6 +11,7 @@ from . import sources
 from .folder import Folder
 
 FEWEST_TO_COMPLETE = 12
+PORTRAITS_COMPARED = 20
 
 
 class Model:
@@ -21,7 +22,20 @@ class Model:
 
     @cached_property
     def faces(self) -> "facemodel.FaceSet":
-        return sources.read_faces(self._study, self._listed)
+        faces = sources.read_faces(self._study, self._listed)
+        if not self.real and any(self._study.raw.glob("*.jsonl")):
+            self._require_the_heads_that_were_shown(faces)
+        return faces
+
+    def _require_the_heads_that_were_shown(self, faces: "facemodel.FaceSet") -> None:
+        """Heads that are made from a seed have no files to compare, so their pictures are compared instead."""
+        for portrait in stimuli.portraits(faces)[:PORTRAITS_COMPARED]:
+            path = self._study.stimuli / f"{portrait.id}.png"
+            if path.is_file() and stimuli.differs(portrait.draw(), path):
+                raise MienError(
+                    f"{path}: this mien makes another head from the study's seed. Use the versions that are listed "
+                    f"in {self._study.stimuli / 'manifest.json'}."
+                )
 
     @cached_property
     def space(self) -> "facemodel.FaceSpace":

@@ -8,6 +8,7 @@ from .recipes import average as average
 from .recipes import completed as completed
 from .recipes import portraits as portraits
 from .saving import contact_sheet as contact_sheet
+from .saving import differs as differs
 from .saving import encode_png as encode_png
 from .saving import save_stimuli as save_stimuli
 from .views import face_space as face_space

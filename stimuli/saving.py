@@ -16,6 +16,7 @@ from .recipes import Stimulus
 
 THUMBNAIL_WIDTH = 160
 MOST_ON_A_SHEET = 300
+MOST_MEAN_DIFFERENCE = 3  # grey levels
 
 
 def save_stimuli(stimuli: Sequence[Stimulus], folder: Path) -> list[Entry]:
@@ -46,6 +47,14 @@ def save_stimuli(stimuli: Sequence[Stimulus], folder: Path) -> list[Entry]:
 def encode_png(image: np.ndarray) -> bytes:
     """An 8-bit grey or RGB picture as PNG, with no date or other tag."""
     return cv2.imencode(".png", np.atleast_3d(image)[..., ::-1])[1].tobytes()
+
+
+def differs(image: np.ndarray, path: Path) -> bool:
+    """Whether a PNG file shows something else than `image`, beyond rounding and a slight shift."""
+    saved = cv2.imdecode(np.frombuffer(path.read_bytes() or b" ", np.uint8), cv2.IMREAD_UNCHANGED)
+    if saved is None or saved.size != image.size:
+        return True
+    return bool(np.abs(np.atleast_3d(saved)[..., ::-1] - image.astype(int)).mean() > MOST_MEAN_DIFFERENCE)
 
 
 def contact_sheet(images: Sequence[np.ndarray], labels: Sequence[str] = (), columns: int | None = None) -> np.ndarray:

@@ -43,7 +43,7 @@ class Sitter:
         deadline = time.monotonic() + PATIENCE
         while not (result := condition()):
             assert self.process.poll() is None, self.process.stdout.read()
-            assert time.monotonic() < deadline, "the screen did not change"
+            assert time.monotonic() < deadline, f"the screen stays {self.screenshot('stuck').shape}"
             time.sleep(0.01)
         return result
 

@@ -3,6 +3,7 @@
 Input is never polled, which loses quick taps. All positions are in the screen's own pixels from its top left.
 """
 
+import math
 import os
 import statistics
 import sys
@@ -129,7 +130,9 @@ class Window:
 
     def poll(self) -> Event | None:
         """The oldest event that has not been taken. Of a run of motions, only the last."""
+        asked = time.perf_counter()
         self._handle.dispatch_events()
+        self._input.settle(asked)
         if self._input.quit:
             raise Quit
         return self._input.events.popleft() if self._input.events else None
@@ -162,15 +165,13 @@ class _Input:
         self._key, self._left, self._height, self._scaling = key, mouse.LEFT, height, scaling
         self._named = {getattr(key, symbol): name for symbol, name in NAMED_KEYS.items()}
         self._held: int | None = None
-        self._released = (0, 0.0)
+        self._released_at = math.inf
         self._may_type = False
         self._last_press = Press(-DOUBLE_CLICK, 0, 0)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        # A held key repeats either as presses alone, or as a release with a press at once.
-        bounced = symbol == self._released[0] and time.perf_counter() - self._released[1] < QUICKEST_REPRESS
-        fresh, control = symbol != self._held and not bounced, modifiers & self._key.MOD_CTRL
-        self._held = symbol
+        fresh, control = symbol != self._held, modifiers & self._key.MOD_CTRL
+        self._held, self._released_at = symbol, math.inf
         name = "ctrl+z" if control and symbol == self._key.Z else self._named.get(symbol)
         if control and modifiers & self._key.MOD_SHIFT and symbol == self._key.Q:
             self.quit = True
@@ -187,8 +188,13 @@ class _Input:
         return True
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
-        self._held, self._released = None, (symbol, time.perf_counter())
+        self._released_at = time.perf_counter()
         return True
+
+    def settle(self, up_to: float) -> None:
+        """A held key may repeat as a release with a press at once, so a release counts only if none followed it."""
+        if up_to - self._released_at > QUICKEST_REPRESS:
+            self._held = None
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
         if button == self._left:

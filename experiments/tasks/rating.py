@@ -52,11 +52,13 @@ def ask(task: Scale, trial: Trial, stage: Stage) -> Response:
 def _draw_scale(canvas: Canvas, row: Box, values: range, labels: list[str]) -> None:
     crowded = len(values) > MOST_LABELLED
     for value, cell in zip(values, row.columns(len(values)), strict=True):
-        canvas.button(value, "" if crowded else str(value), cell.inset(0 if crowded else 3))
-        if crowded and (value % 10 == 0 or value in (values[0], values[-1])):
-            canvas.text(
-                str(value), Box(cell.x - 2 * canvas.em, row.y - canvas.em, cell.width + 4 * canvas.em, canvas.em)
-            )
+        if not crowded:
+            canvas.button(value, str(value), cell.inset(3))
+            continue
+        above, below = cell.rows(2)
+        canvas.button(value, "", below)
+        if value % 10 == 0 or value in (values[0], values[-1]):
+            canvas.text(str(value), above.inset(-canvas.em)._replace(y=above.y, height=above.height), small=True)
     ends = Box(row.x, row.y + row.height, row.width, 2 * canvas.em).columns(4)
     canvas.text(labels[0], ends[0], align="left", small=True)
     canvas.text(labels[1], ends[-1], align="right", small=True)

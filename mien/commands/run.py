@@ -90,7 +90,7 @@ def header(
 ) -> dict[str, Any]:
     return {
         "participant": participant,
-        "session": secrets.token_hex(4),
+        "session": "s" + secrets.token_hex(4),  # the letter keeps a spreadsheet from reading 12e45678 as a number
         "source": source,
         "study": settings.name,
         "group": plan.group,

@@ -30,7 +30,7 @@ def simulate(study: Folder, participants: int) -> int:
             slot, name = experiments.Slot(0, number), f"sim{number + 1:03d}"
             plan = experiments.make_plan(settings, study.catalog, slot)
             own = {
-                "session": digest([design, name])[:8],
+                "session": "s" + digest([design, name])[:8],
                 "observer": settings.simulation.model_dump() | {"coding": coding},
             }
             path = draft / f"{name}_{own['session']}.jsonl"

@@ -52,13 +52,12 @@ def test_a_torn_last_line_costs_only_that_line(tmp_path, tail):
         assert finish(path) == [0, 1, 2, 3]
 
 
-@given(st.data())
-def test_a_changed_byte_anywhere_before_the_last_line_is_reported(tmp_path_factory, data):
+@given(st.floats(0, 1), st.integers(0, 7))
+def test_a_changed_byte_anywhere_before_the_last_line_is_reported(tmp_path_factory, place, bit):
     path = new_journal(tmp_path_factory.getbasetemp() / "changed.jsonl")
     finish(path)
     content = bytearray(path.read_bytes())
-    at = data.draw(st.integers(0, content.rindex(b"\n", 0, -1)))
-    content[at] ^= 1 << data.draw(st.integers(0, 7))
+    content[round(place * content.rindex(b"\n", 0, -1))] ^= 1 << bit
     path.write_bytes(content)
     with pytest.raises(MienError, match=r"changed\.jsonl, line \d+: damaged"):
         read_session(path)

@@ -93,11 +93,12 @@ def test_london_completions_beat_the_average_and_show_no_seam(london_set, split)
     assembler = facemodel.Assembler(london_set, completion)
 
     def step(face, method):
+        """A seam is a step the same way all along the join. Stubble is rough, but has no direction."""
         texture = assembler.face(face, method)[1]
-        return np.abs(texture[graph.row[across]] - texture[graph.col[across]]).mean()
+        return abs(np.mean(texture[graph.row[across]] - texture[graph.col[across]]))
 
-    roughest_real = max(step(face, "truth") for face in range(102))
-    assert all(step(face, method) < 1.2 * roughest_real for face in range(102) for method in completion.weights)
+    greatest_real = max(step(face, "truth") for face in range(102))
+    assert max(step(face, method) for face in range(102) for method in completion.weights) < greatest_real + 2
 
 
 def test_only_the_predicted_part_differs_between_a_faces_pictures(london_set):

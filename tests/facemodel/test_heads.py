@@ -93,7 +93,7 @@ def test_a_completion_never_reads_the_hidden_part(faces, name):
     split, shapes, textures = completion.split, faces.shapes.copy(), faces.textures.copy()
     noise = np.random.default_rng(1).normal(3, 5, shapes.shape[1:])
     if name == "front-side":
-        shapes[5, :, 2] += noise[:, 2]
+        shapes[5, split.hidden_points, 2] += noise[split.hidden_points, 2]
     else:
         shapes[5, split.hidden_points] += noise[split.hidden_points]
         textures[5, split.hidden_texels] = 0

@@ -98,7 +98,7 @@ def test_models_written_by_scalismo_are_read():
     model = read_model(MIRROR / "samples/random-l4.h5")
     with h5py.File(model.path) as file:
         assert (model.shape.steps**2).sum(axis=(1, 2)) == pytest.approx(file["shape/model/pcaVariance"][()], rel=1e-3)
-    faces = head_set(draw(model), Frame())
+    faces = head_set(draw(model), frame := Frame(width=320, height=400, eye_distance=0.27, eye_height=0.48))
     assert faces.shapes.shape == (19, 1529, 3) and faces.template.eye_distance == pytest.approx(70.7, abs=6)
     with pytest.raises(MienError, match="does not say where the eyes"):
         draw(read_model(MIRROR / "samples/random-momo.h5"))
@@ -107,13 +107,13 @@ def test_models_written_by_scalismo_are_read():
 @needs("ict-facekit")
 def test_ict_heads_have_eyes_and_regions_and_can_be_completed():
     model = read_ict()
-    faces = head_set(draw(model), Frame())
+    faces = head_set(draw(model), frame := Frame(width=320, height=400, eye_distance=0.27, eye_height=0.48))
     assert (model.modes, len(faces.faces), model.fitted_apart, faces.coloured) == (100, 100, False, False)
     marks = {name: region[model.landmarks] for name, region in faces.regions.items()}  # iBUG's 68
     assert np.flatnonzero(marks["eyes"]).tolist() == [*range(17, 27), *range(36, 48)]
     assert np.flatnonzero(marks["mouth"]).tolist() == [*range(48, 68)]
     assert marks["inner"][17:].all() and marks["upper"][17:48].all() and marks["lower"][48:].all()
     picture = faces.template.draw(faces.template.shape, faces.textures[0])[..., 0]
-    for x, y in np.round(Frame().eyes).astype(int):
+    for x, y in np.round(frame.eyes).astype(int):
         assert picture[y, x] < 40 and picture[y, x - 12 : x + 13].max() > 200
     assert complete(cut(faces, "front-side", True), ["pca"], np.random.default_rng(0)).error("pca", "shape") < 0.6

@@ -130,7 +130,8 @@ def test_a_probe_differs_from_its_target_but_is_nearest_to_it():
     pictures = faces.portraits.reshape(len(faces.faces), -1).astype(float)
     distances = np.array([np.linalg.norm(pictures[faces.targets] - pictures[probe], axis=1) for probe in probes])
     assert distances.min() > 0
-    assert list(faces.persons[faces.targets][distances.argmin(axis=1)]) == list(faces.persons[probes])
+    persons = np.array([face.person for face in faces.faces])
+    assert list(persons[faces.targets][distances.argmin(axis=1)]) == list(persons[probes])
 
 
 def test_the_seed_fixes_the_heads():

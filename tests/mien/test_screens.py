@@ -259,11 +259,12 @@ def test_declining_stores_nothing(study, sit):
 
 def test_a_pilot_is_kept_apart(study, sit):
     edit(study, QUICK | {"groups": {"rating": ["distinctiveness"], "choices": ["plausibility"]}})
+    study.stimuli()
     sitter = sit(study, "try", "--pilot", "--windowed", size=SIZES[1])
     tasks = []
-    for _ in range(8):
+    for turn in range(8):
         tasks.append(sitter.next_trial().task)
-        sitter.press(1)
+        sitter.press(1) if turn % 2 else sitter.key("1")
     sitter.finish()
     assert tasks == ["distinctiveness"] * 4 + ["plausibility"] * 4
     assert study.status().sessions == []
