@@ -1,4 +1,5 @@
 import os
+import platform
 import shutil
 import subprocess
 from importlib.util import find_spec
@@ -30,7 +31,9 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def own_profile(tmp_path_factory, monkeypatch):
     """No test reads or changes the profile of the PC that it runs on."""
-    monkeypatch.setenv("MIEN_STATION", str(tmp_path_factory.mktemp("profile") / "station.toml"))
+    profile = tmp_path_factory.mktemp("profile") / "station.toml"
+    profile.write_text(f"number = 2\nhost = '{platform.node()}'\n")  # a set number, so that plans are seeded
+    monkeypatch.setenv("MIEN_STATION", str(profile))
 
 
 @pytest.fixture(scope="session")

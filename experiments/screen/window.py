@@ -55,6 +55,7 @@ class Motion(Pointer):
 
 
 Event = Key | Pointer
+NO_PRESS = Press(-math.inf, 0, 0)
 
 
 def psychopy_folder() -> Path:
@@ -167,7 +168,7 @@ class _Input:
         self._held: int | None = None
         self._released_at = math.inf
         self._may_type = False
-        self._last_press = Press(-DOUBLE_CLICK, 0, 0)
+        self._last_press = NO_PRESS
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         fresh, control = symbol != self._held, modifiers & self._key.MOD_CTRL
@@ -177,7 +178,7 @@ class _Input:
             self.quit = True
         elif fresh and name:
             self.events.append(Key(time.perf_counter(), name))
-        self._may_type = fresh and not name
+        self._may_type, self._last_press = fresh and not name, NO_PRESS
         return True
 
     def on_text(self, text: str) -> bool:

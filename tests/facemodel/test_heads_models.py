@@ -98,7 +98,7 @@ def test_models_written_by_scalismo_are_read():
     model = read_model(MIRROR / "samples/random-l4.h5")
     with h5py.File(model.path) as file:
         assert (model.shape.steps**2).sum(axis=(1, 2)) == pytest.approx(file["shape/model/pcaVariance"][()], rel=1e-3)
-    faces = head_set(draw(model), frame := Frame(width=320, height=400, eye_distance=0.27, eye_height=0.48))
+    faces = head_set(draw(model), Frame())
     assert faces.shapes.shape == (19, 1529, 3) and faces.template.eye_distance == pytest.approx(70.7, abs=6)
     with pytest.raises(MienError, match="does not say where the eyes"):
         draw(read_model(MIRROR / "samples/random-momo.h5"))

@@ -134,7 +134,7 @@ def test_the_rules_exclude_and_the_report_says_who_and_why(study):
     assert table(study, "memory").hit_n.sum() == 8
     assert "passed 2 of 4 catch trials" in study.analyze().read_text(encoding="utf-8")
     edit(study, {"exclusions.participants": ["god"]})
-    with pytest.raises(MienError, match="nobody has the id 'god'. Did you mean 'good'"):
+    with pytest.raises(MienError, match=r"nobody has the id 'god'\. Did you mean 'good'"):
         study.analyze()
 
 
