@@ -1,5 +1,9 @@
+from . import curves as curves
 from . import figures as figures
+from . import power as power
 from .choices import choice_shares as choice_shares
+from .choices import nearer_choices as nearer_choices
+from .choices import position_bias as position_bias
 from .exclusions import broken_rules as broken_rules
 from .inference import NotEnoughData as NotEnoughData
 from .kendall import kendall_by_face as kendall_by_face
@@ -10,7 +14,3 @@ from .regression import regression_table as regression_table
 from .selection import Stepwise as Stepwise
 from .selection import stepwise as stepwise
 from .similarity import similarity_table as similarity_table
-from . import curves as curves
-from . import power as power
-from .choices import nearer_choices as nearer_choices
-from .choices import position_bias as position_bias

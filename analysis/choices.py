@@ -16,7 +16,18 @@ FEWEST_JUDGEMENTS = 20
 EQUIVALENT = (0.45, 0.55)
 POOLED = "all"
 BOUNDS = {"ci_low": 0.025, "ci_high": 0.975, "ci90_low": 0.05, "ci90_high": 0.95}
-CHANCE_COLUMNS = ["share", "chance", "ci_low", "ci_high", "p", "p_holm", "verdict", "judgements", "participants", "faces"]
+CHANCE_COLUMNS = [
+    "share",
+    "chance",
+    "ci_low",
+    "ci_high",
+    "p",
+    "p_holm",
+    "verdict",
+    "judgements",
+    "participants",
+    "faces",
+]
 COLUMNS = [
     *["question", "split", "method", "against", "share", "ci_low", "ci_high", "verdict", "preferred"],
     *["p", "p_holm", "ci90_low", "ci90_high", "control", "task", "judgements", "participants", "faces"],
@@ -43,7 +54,9 @@ def choice_shares(choices: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"p": float, "verdict": object, "preferred": object})
     # Controls ask whether the task can be done at all, so they are a family of their own.
     table["p_holm"] = table.groupby("control").p.transform(holm)
-    table["verdict"] = table.verdict.where(table.verdict.notna(), verdicts(table.p_holm, table.ci90_low, table.ci90_high))
+    table["verdict"] = table.verdict.where(
+        table.verdict.notna(), verdicts(table.p_holm, table.ci90_low, table.ci90_high)
+    )
     table["preferred"] = table.method.where(table.share > 0.5, table.against).where(table.verdict == "preferred")
     return table.sort_values(["control", "task"], kind="stable", ignore_index=True)
 
@@ -93,7 +106,10 @@ def share_test(
     """
     count = counted.sum(axis=0)
     people, seen = (np.count_nonzero(_members(labels) @ counted, axis=0) for labels in (participants, faces))
-    share, error = np.sum(won & counted, axis=0) / count.clip(1), share_variance(won, participants, faces, counted) ** 0.5
+    share, error = (
+        np.sum(won & counted, axis=0) / count.clip(1),
+        share_variance(won, participants, faces, counted) ** 0.5,
+    )
     enough = (people >= FEWEST_PARTICIPANTS) & (seen >= FEWEST_FACES) & (count >= FEWEST_JUDGEMENTS)
     share, freedom = np.where(enough, share, np.nan), np.maximum(np.minimum(people, seen) - 1, 1)
     test = {name: np.clip(share + error * stdtrit(freedom, level), 0, 1) for name, level in BOUNDS.items()}
@@ -147,5 +163,7 @@ def _counted(choices: pd.DataFrame) -> pd.DataFrame:
 def _against_chance(rows: list[dict[str, object]], keys: list[str]) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=[*keys, *CHANCE_COLUMNS]).astype({"p": float, "verdict": object})
     table["p_holm"] = holm(table.p)
-    found = np.where(table.p_holm < ALPHA, np.where(table.share > table.chance, "above chance", "below chance"), "undecided")
+    found = np.where(
+        table.p_holm < ALPHA, np.where(table.share > table.chance, "above chance", "below chance"), "undecided"
+    )
     return table.assign(verdict=table.verdict.where(table.verdict.notna(), found))

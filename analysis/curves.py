@@ -38,8 +38,12 @@ def power_curves(table: pd.DataFrame, wanted: float) -> bytes:
         for axis, ((task, goal), rows) in zip(_grid(figure, lines, columns, len(goals)), goals, strict=True):
             colours = iter([BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9"])
             for (faces, trials, own), curve in rows.groupby(["faces", "trials", "own"], sort=False):
-                name = f"{faces} faces" + (f", {trials} trials" if trials != faces else "") + " (this design)" * bool(own)
-                axis.plot(curve.participants, curve.power, "o-", color="black" if own else next(colours), label=name, ms=3)
+                name = (
+                    f"{faces} faces" + (f", {trials} trials" if trials != faces else "") + " (this design)" * bool(own)
+                )
+                axis.plot(
+                    curve.participants, curve.power, "o-", color="black" if own else next(colours), label=name, ms=3
+                )
             axis.axhline(wanted, color=GREY, linestyle=":")
             axis.set(title=f"{task}: {goal}", xlabel="Participants in the group", ylabel="Power", ylim=(-0.02, 1.02))
             axis.legend(fontsize=7)

@@ -32,15 +32,20 @@ def regression_table(
     return table.assign(p_holm=holm(table.p))
 
 
+def regression_components(faces: int, settings: AnalysisSettings) -> Components:
+    """As many for every coding, and none dropped. The paper combines 13 image and 7 shape components."""
+    count = min(settings.regression_components, faces // 2 - 2)
+    image = round(count * 13 / 20)
+    return Components(image=count, shape=count, combined_image=image, combined_shape=count - image)
+
+
 def _by_coding(
     space: FaceSpace, outcome: pd.Series, settings: AnalysisSettings, rng: np.random.Generator
 ) -> list[dict[str, object]]:
     require(len(outcome), FEWEST_FACES, f"faces with {FEWEST_PARTICIPANTS} or more ratings")
     require(outcome.round(9).nunique(), 2, "different scores")
     rows, half = pd.Index(space.ids).get_indexer(outcome.index), len(outcome) // 2
-    count = min(settings.regression_components, half - 2)
-    image = round(count * 13 / 20)  # the paper combines 13 image and 7 shape components
-    components = Components(image=count, shape=count, combined_image=image, combined_shape=count - image)
+    components = regression_components(len(rows), settings)
     orders = [rng.permutation(len(rows)) for _ in range(settings.halves)]
     # Row 0 is the real outcome. A shuffle goes through every half, as the real one does.
     outcomes = np.vstack([outcome, rng.permuted(np.tile(outcome, (settings.shuffles, 1)), axis=1)])
@@ -59,7 +64,7 @@ def _by_coding(
             "p": shuffled_p(r[0], r[1:]),
             "r_held_out": held_out,
             "faces": len(rows),
-            "components": count,
+            "components": components.image,
         }
 
     return list(in_parallel(row_for, space.codings, f"Regressing {outcome.name}"))

@@ -28,7 +28,9 @@ class Assembler:
                 self._seams[kind] = faces.template.shape_seam(split.hidden_points)
             else:
                 self._seams[kind] = Seam(faces.template.texel_graph(), hidden, **TEXTURE_SEAM)
-        self._sources = {kind: np.ascontiguousarray(completion.sources(kind, s.nodes)) for kind, s in self._seams.items()}
+        self._sources = {
+            kind: np.ascontiguousarray(completion.sources(kind, s.nodes)) for kind, s in self._seams.items()
+        }
 
     def face(self, index: int, method: str) -> tuple[np.ndarray, np.ndarray]:
         """The shape and texture of the split's face `index` as `method` completes it."""

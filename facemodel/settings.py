@@ -145,7 +145,14 @@ class CorrelationSettings(Settings):
     @model_validator(mode="after")
     def _known(self) -> Self:
         for name in self.regions:
-            if not re.fullmatch("[a-z]{1,20}", name) or name in (*REGIONS, "inner", "shape", "texture", "front", "side"):
+            if not re.fullmatch("[a-z]{1,20}", name) or name in (
+                *REGIONS,
+                "inner",
+                "shape",
+                "texture",
+                "front",
+                "side",
+            ):
                 raise ValueError(f"regions: {name!r} must be a new name, in lower-case letters.")
         _known_splits(self.splits or [], [*REGIONS, *self.regions])
         return self

@@ -24,6 +24,21 @@ PRESETS = {
     "memory": {"memory": MEMORY},
     "completion": {"choices": CHOICES},
 }
+# Schumacher & Blanz's experiments: one hidden part or all, and two alternatives or three.
+HIDDEN = {
+    "lower": "upper-lower",
+    "eyes": "rest-eyes",
+    "mouth": "rest-mouth",
+    "profile": "front-side",
+    "texture": "shape-texture",
+}
+DESIGNS = {
+    f"completion{part and '-'}{part}{ending}": (HIDDEN.get(part), alternatives)
+    for part in ("", *HIDDEN)
+    for ending, alternatives in (("", 2), ("-3", 3))
+}
+PRESETS |= dict.fromkeys(DESIGNS, PRESETS["completion"])
+MOST_EXPLORED = 150  # people: of a larger set the report shows less by default, to stay quick
 SORTED_FACES = 50
 MOST_COMPLETED = 120  # of a larger set 100 are shown completed, which keeps the pictures to a few thousand
 DEMO_COMPLETED = 40
@@ -67,6 +82,8 @@ def _write(root: Path, faces: str, preset: str, seed: int, completed: int | None
 
     count = sources.read_model(source, root.resolve()).usual_count if sources.is_model(source, root.resolve()) else None
 
+    split, alternatives = DESIGNS.get(preset, (None, 2))
+
     def write_settings(people: int, heads: bool) -> None:
         shown = completed or (100 if people > MOST_COMPLETED else people)
         environment = jinja2.Environment(
@@ -83,6 +100,9 @@ def _write(root: Path, faces: str, preset: str, seed: int, completed: int | None
             heads=heads,
             meshes=heads and not count and source != "synthetic",
             completed_faces=shown if shown < people else "all",
+            split=split,
+            alternatives=alternatives,
+            large=people > MOST_EXPLORED,
             groups=groups,
             tasks={task for tasks in groups.values() for task in tasks},
             sorted_faces=SORTED_FACES if people > SORTED_FACES else "all",
@@ -101,4 +121,7 @@ def _write(root: Path, faces: str, preset: str, seed: int, completed: int | None
             f"{faces}: holds {people} people, and completing faces needs {FEWEST_TO_COMPLETE}. "
             "Add faces, or use --preset sorting or memory."
         )
-    write_settings(people, heads=bool(count) or source == "synthetic" or listed[0].is_mesh)
+    heads = bool(count) or source == "synthetic" or listed[0].is_mesh
+    if split == "front-side" and not heads:
+        raise MienError(f"{faces}: holds photographs, and the preset {preset} needs 3D heads.")
+    write_settings(people, heads)

@@ -47,7 +47,10 @@ def build(inputs: Inputs) -> Section:
 
     found = list(in_parallel(describe, names, "Mapping errors"))
     return Section(
-        {name: pd.DataFrame(row for own in found for row in own[name]) for name in ("completion", "completion_by_face")},
+        {
+            name: pd.DataFrame(row for own in found for row in own[name])
+            for name in ("completion", "completion_by_face")
+        },
         {file: content for own in found for file, content in own["figures"].items()},
         {"splits": {name: own["facts"] for name, own in zip(names, found, strict=True)}, "methods": model.methods}
         | {"exact": None if "ridge" in model.methods else EXACT, "real": model.real},

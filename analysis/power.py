@@ -1,0 +1,128 @@
+"""The share of simulated studies in which a test succeeds, and how many participants that asks for."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from .choices import share_test, verdicts
+from .inference import ALPHA, FEWEST_PARTICIPANTS, shuffled_p
+from .kendall import kendall_by_face, kendall_null, mean_tau
+from .selection import select
+from .settings import AnalysisSettings
+
+REGRESSION_SHUFFLES = 6000  # shared by all the studies of one set of faces
+CERTAIN = 0.98  # larger studies are not simulated once every goal is met this often
+KEYS = ["analysis", "task", "goal", "own", "faces", "trials"]
+
+Outcome = dict[str, Any]  # task, goal and participants; and for each study, its `success` and the `effect` it saw
+
+
+def choice_outcomes(trials: Mapping[str, np.ndarray], chosen: np.ndarray, size: int, verdict: str) -> Iterator[Outcome]:
+    """Whether the first `size` participants give `verdict` on the first two methods, pooled over splits.
+
+    `chosen` is (trials, studies). Every pair of methods and every split is tested, since all are corrected together.
+    """
+    tests, count = {}, np.searchsorted(trials["participant"], size)
+    own = {name: values[:count] for name, values in trials.items()}
+    splits, faces = np.unique(own["split"]), np.unique(own["face"], return_inverse=True)[1]
+    for pair in combinations(range(own["offered"].shape[1]), 2):
+        for task in dict.fromkeys(own["task"].tolist()):
+            pooled = own["offered"][:, pair].all(axis=1) & (own["task"] == task)
+            for split in [None, *(splits if len(splits) > 1 else [])]:
+                if len(rows := np.flatnonzero(pooled & (own["split"] == split) if split else pooled)):
+                    first, second = (chosen[rows] == method for method in pair)
+                    tests[pair, task, split] = share_test(first, first | second, own["participant"][rows], faces[rows])
+    corrected = _holm(np.array([test["p"] for test in tests.values()]))
+    for ((pair, task, split), test), p in zip(tests.items(), corrected, strict=True):
+        if pair == (0, 1) and not split:
+            success = verdicts(p, test["ci90_low"], test["ci90_high"]) == verdict
+            success &= (test["share"] > 0.5) | (verdict == "equivalent")
+            yield {"task": task, "participants": size, "success": success, "effect": test["share"]}
+
+
+def sorting_outcomes(
+    grown: Iterable[Mapping[str, np.ndarray]], distance: np.ndarray, tests: int, rng: np.random.Generator
+) -> Iterator[Outcome]:
+    """Whether the coding's mean tau passes its permutation test, as the best of `tests` that are corrected together."""
+    shuffles = round(2 * tests / ALPHA)
+    for sorts in grown:
+        ((task, studies),) = sorts.items()
+        counts = [np.sum(piles[:, :, None] == piles[:, None, :], axis=0) for piles in studies]
+        taus = np.array([mean_tau(kendall_by_face(own, distance)) for own in counts])
+        p = [shuffled_p(tau, kendall_null(own, distance, shuffles, rng)) for tau, own in zip(taus, counts, strict=True)]
+        success = (np.array(p) * tests < ALPHA) & (taus > 0)
+        yield {
+            "task": task,
+            "goal": "tau above 0",
+            "participants": studies.shape[1],
+            "success": success,
+            "effect": taus,
+        }
+        if success.mean() >= CERTAIN:
+            return
+
+
+def memory_outcomes(
+    grown: Iterable[Mapping[str, np.ndarray]],
+    halves: Sequence[tuple[np.ndarray, np.ndarray]],
+    tests: int,
+    settings: AnalysisSettings,
+    rng: np.random.Generator,
+) -> Iterator[Outcome]:
+    """Whether each measure's R passes chance, as the best of `tests`. Each of `halves` is some faces and their codes."""
+
+    def mean_r(outcomes: np.ndarray) -> np.ndarray:
+        predictors = ((np.hstack([codes, np.abs(codes)]), outcomes[:, rows]) for rows, codes in halves)
+        return np.mean([select(x, y, settings.enter, settings.remove)[0] for x, y in predictors], axis=0)
+
+    null = None
+    for ratings in grown:
+        scores, outcomes = {measure: centred_scores(own) for measure, own in ratings.items()}, []
+        if null is None:
+            pool = np.vstack(list(scores.values()))
+            null = mean_r(rng.permuted(pool[rng.integers(len(pool), size=REGRESSION_SHUFFLES)], axis=1))
+        for measure, own in ratings.items():
+            r, enough = mean_r(scores[measure]), np.sum(~np.isnan(own[0]), axis=0).min() >= FEWEST_PARTICIPANTS
+            success = (np.array([shuffled_p(value, null) for value in r]) * tests < ALPHA) & enough
+            about = {"task": measure, "goal": "R above chance", "participants": own.shape[1]}
+            outcomes.append(about | {"success": success, "effect": r})
+        yield from outcomes
+        if min(outcome["success"].mean() for outcome in outcomes) >= CERTAIN:
+            return
+
+
+def centred_scores(ratings: np.ndarray) -> np.ndarray:
+    """(studies, faces) from (studies, participants, faces): the centred scores of `face_scores`, for many studies."""
+    return np.nanmean(ratings - np.nanmean(ratings, axis=2, keepdims=True), axis=1, dtype=float)
+
+
+def power_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:
+    """A row for each goal and size, with the exact 95% interval that so many simulated studies allow."""
+    rows = []
+    for key, batches in pd.DataFrame(outcomes).groupby([*KEYS, "participants"], sort=False):
+        success, effect = (np.concatenate(batches[name].tolist()) for name in ("success", "effect"))
+        interval = stats.binomtest(int(success.sum()), len(success)).proportion_ci()
+        rows.append([*key, success.mean(), *interval, pd.Series(effect).mean(), len(success)])
+    return pd.DataFrame(rows, columns=[*KEYS, "participants", "power", "ci_low", "ci_high", "effect", "studies"])
+
+
+def recommend(table: pd.DataFrame, wanted: float) -> pd.DataFrame:
+    """For each goal and design, the fewest participants from whom on the power stays at `wanted`; NaN if none."""
+    rows = []
+    for key, curve in table.groupby(KEYS, sort=False):
+        enough = curve[(curve.power >= wanted)[::-1].cummin()[::-1]]
+        at = enough.iloc[0] if len(enough) else curve.iloc[-1]
+        rows.append([*key, at.participants if len(enough) else np.nan, at.power, at.effect, curve.participants.max()])
+    return pd.DataFrame(rows, columns=[*KEYS, "participants", "power", "effect", "most_tried"])
+
+
+def _holm(p: np.ndarray) -> np.ndarray:
+    """`holm`, down each column."""
+    order = np.argsort(p, axis=0)  # NaN comes last
+    left = np.sum(~np.isnan(p), axis=0) - np.arange(len(p))[:, None]
+    corrected = np.maximum.accumulate(np.take_along_axis(p, order, 0) * left, axis=0).clip(max=1)
+    return np.take_along_axis(corrected, np.argsort(order, axis=0), 0)

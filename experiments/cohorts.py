@@ -1,0 +1,128 @@
+"""Many simulated studies of one design, on arrays: real plans and observers, with no pictures and no journals."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .catalog import CONTROLS, Catalog
+from .observer import Observer
+from .plans import Slot, make_plan
+from .settings import Design
+from .tasks import TASKS
+from .trials import Trial
+
+LOGITS_A_SHARE = 4  # the slope of the logit at one half
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Some of a design's tasks, as each of any number of participants would be dealt them."""
+
+    design: Design
+    catalog: Catalog
+
+    @classmethod
+    def of(cls, design: Design, catalog: Catalog, changes: Mapping[str, Mapping[str, Any]]) -> "Cohort":
+        """The tasks named in `changes`, with those changes to their settings."""
+        tasks = {name: design.tasks[name].model_copy(update=own) for name, own in changes.items()}
+        return cls(Design.model_construct(seed=design.seed, groups={"power": list(tasks)}, tasks=tasks), catalog)
+
+    def trials(self, participant: int) -> dict[str, list[Trial]]:
+        plan = make_plan(self.design, self.catalog, Slot(0, participant))
+        return {name: [t for t in plan.trials if t.task == name and not t.practice] for name in self.design.tasks}
+
+    def choices(self, participants: int) -> dict[str, np.ndarray]:
+        """A row for each trial without a control: its participant, task, face and split, and the methods `offered`."""
+        rows, about, methods = [], self.catalog.stimuli, self.catalog.methods
+        for participant in range(participants):
+            for task, trials in self.trials(participant).items():
+                for trial in trials:
+                    shown = [about[stimulus] for stimulus in trial.stimuli[trial.condition["above"] :]]
+                    if not (offered := {own["method"] for own in shown}) & set(CONTROLS):
+                        rows.append(
+                            (participant, task, shown[0]["face"], shown[0]["split"], [m in offered for m in methods])
+                        )
+        names = ("participant", "task", "face", "split", "offered")
+        return {name: np.array([row[at] for row in rows]) for at, name in enumerate(names)}
+
+    def grown(
+        self, faces: Sequence[str], observers: Sequence[Observer], sizes: Sequence[int]
+    ) -> Iterator[dict[str, np.ndarray]]:
+        """A study for each observer, at each size in turn: by measure, (studies, participants, faces) of ratings or piles."""
+        column, shape = {face: at for at, face in enumerate(faces)}, (len(observers), max(sizes), len(faces))
+        found: dict[str, np.ndarray] = {}
+        for start, size in zip([0, *sizes], sizes, strict=False):
+            for participant in range(start, size):
+                for name, planned in self.trials(participant).items():
+                    task, trials = self.design.tasks[name], [trial for trial in planned if trial.stimuli]
+                    columns = np.array([column[self.catalog.target(s)] for trial in trials for s in trial.stimuli])
+                    answers = [[own["value"] for own in TASKS[task.type].observe(task, trials, o)] for o in observers]
+                    values = np.array([_pile_numbers(own[0]) for own in answers] if task.type == "sorting" else answers)
+                    old = np.array([trial.condition.get("old") for trial in trials])
+                    parts: dict[str, Any] = {name: slice(None)}
+                    if task.type == "recognition":
+                        parts = {"hit": old, "false_positive": ~old}
+                    for measure, part in parts.items():
+                        if measure not in found:
+                            found[measure] = np.full(shape, np.nan, np.float32)
+                        found[measure][:, participant, columns[part]] = values[:, part]
+            yield {measure: values[:, :size] for measure, values in found.items()}
+
+
+def catalog_without_pictures(
+    faces: Mapping[str, Mapping[str, Any]], splits: Sequence[str] = (), methods: Sequence[str] = ()
+) -> Catalog:
+    """What the stimuli would be, so that trials can be planned before any is drawn."""
+    stimuli = {face: {"recipe": "portrait", "face": face} for face in faces}
+    for split in splits:
+        for method in (*methods, *CONTROLS):
+            about = {"recipe": "completion", "split": split, "method": method}
+            stimuli |= {(name := f"{split}/{method}/{face}"): about | {"face": face, "sha256": name} for face in faces}
+    return Catalog(faces, stimuli)
+
+
+def seeing_more(observer: Observer, catalog: Catalog, explained: float) -> Observer:
+    """An observer for whom the coding holds only the share `explained` of how faces vary.
+
+    The rest is as varied as the coding and unrelated to it: each person also has another person's code.
+    """
+    people = catalog.select("all", 0)
+    donors = dict(zip(people, observer.rng.permutation(people).tolist(), strict=True))
+    codes = {
+        face: np.append(explained**0.5 * code, (1 - explained) ** 0.5 * observer.codes[donors[catalog.target(face)]])
+        for face, code in observer.codes.items()
+    }
+    return replace(observer, codes=codes)
+
+
+def preferring(
+    trials: Mapping[str, np.ndarray], share: float, spreads: tuple[float, float], studies: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(trials, studies): the method chosen by observers who take the first over the second on `share` of occasions.
+
+    Each participant and each face has a liking of its own for each method. `spreads` are about the standard deviations
+    of their own shares. Choices follow Luce's rule.
+    """
+    offered, logits = trials["offered"], LOGITS_A_SHARE * np.array(spreads)
+    appeal = np.zeros((offered.shape[1], len(offered), studies), np.float32)
+    for name, spread in zip(("participant", "face"), logits, strict=True):
+        labels = np.unique(trials[name], return_inverse=True)[1]
+        appeal += rng.normal(0, spread / 2**0.5, (len(appeal), labels.max() + 1, studies)).astype(np.float32)[:, labels]
+    lead = _lead(share, float(np.hypot(*logits)))
+    appeal[0] += lead / 2
+    appeal[1] -= lead / 2
+    reach = np.cumsum(np.exp(appeal) * offered.T[..., None], axis=0)
+    return np.sum(reach[:-1] <= rng.random(reach.shape[1:], np.float32) * reach[-1], axis=0, dtype=np.int8)
+
+
+def _lead(share: float, spread: float) -> float:
+    """The logit that gives this share on average, when logits vary normally by `spread`."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(31)
+    leads = np.linspace(-12, 12, 2401)
+    return float(np.interp(share, 1 / (1 + np.exp(-leads[:, None] - spread * nodes)) @ weights / weights.sum(), leads))
+
+
+def _pile_numbers(piles: list[list[int]]) -> list[int]:
+    return [number for _, number in sorted((card, number) for number, pile in enumerate(piles) for card in pile)]

@@ -1,0 +1,21 @@
+"""The command `mien power`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import mien
+
+
+def power(
+    study: Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")],
+    share: Annotated[float | None, typer.Option(help="The share of choices to detect, such as 0.55.")] = None,
+    explained: Annotated[float | None, typer.Option(help="How much of what people see the coding holds, 0–1.")] = None,
+    repeats: Annotated[int | None, typer.Option(help="Simulated studies of each size.")] = None,
+) -> None:
+    """Find how many participants and faces the design needs."""
+    given = {"share": share, "explained": explained, "repeats": repeats}
+    found = mien.Study(study).power(**{name: value for name, value in given.items() if value is not None})
+    print("From simulated participants. Numbers are of those who do the task:", *found.advice, sep="\n  ")
+    print(f"Wrote tables and a plot in {found.plot.parent}.\nNext: open {found.plot}")
