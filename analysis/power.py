@@ -73,7 +73,7 @@ def memory_outcomes(
     settings: AnalysisSettings,
     rng: np.random.Generator,
 ) -> Iterator[Outcome]:
-    """Whether each measure's R passes chance, as the best of `tests`. Each of `halves` is some faces and their codes."""
+    """Whether each measure's R passes chance, as the best of `tests`. A half is some faces and their codes."""
 
     def mean_r(outcomes: np.ndarray) -> np.ndarray:
         predictors = ((np.hstack([codes, np.abs(codes)]), outcomes[:, rows]) for rows, codes in halves)

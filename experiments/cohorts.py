@@ -50,7 +50,7 @@ class Cohort:
     def grown(
         self, faces: Sequence[str], observers: Sequence[Observer], sizes: Sequence[int]
     ) -> Iterator[dict[str, np.ndarray]]:
-        """A study for each observer, at each size in turn: by measure, (studies, participants, faces) of ratings or piles."""
+        """A study for each observer, at each size in turn: by measure, (studies, participants, faces)."""
         column, shape = {face: at for at, face in enumerate(faces)}, (len(observers), max(sizes), len(faces))
         found: dict[str, np.ndarray] = {}
         for start, size in zip([0, *sizes], sizes, strict=False):

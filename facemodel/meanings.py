@@ -36,7 +36,8 @@ def sentences(pairs: Pairs, attributes: Sequence[Attribute], table: pd.DataFrame
     """For each reliable pair, the attribute of each part that follows it most closely in the table of `cosines`.
 
     Two attributes can both follow a pair and not each other. So they are named only if they do correlate, that way
-    round, after Bonferroni's correction for all that might have been named. No two are named twice.
+    round, after Bonferroni's correction for all that might have been named. No two are named twice. The
+    sentence tells of the pair's plus end, and `r` is between the two attributes as they are declared.
     """
     adjusted = {attribute.name: values for attribute, values in _adjusted(attributes, pairs)}
     freedom = len(pairs.covariates) - np.linalg.matrix_rank(pairs.covariates) - 1
@@ -51,8 +52,9 @@ def sentences(pairs: Pairs, attributes: Sequence[Attribute], table: pd.DataFrame
             r = np.corrcoef(adjusted[one.attribute], adjusted[other.attribute])[0, 1]
             p = stats.beta.sf(r**2, 0.5, freedom / 2) * len(first) * len(second)
             if r * one.r * other.r > 0 and p < ALPHA:
-                verb = "go" if one.high.endswith("s") and not one.high.startswith("a ") else "goes"
-                words = f"{one.high[0].upper()}{one.high[1:]} {verb} with {other.high if r > 0 else other.low}."
+                subject, partner = (own.high if own.r > 0 else own.low for own in (one, other))
+                verb = "go" if subject.endswith("s") and not subject.startswith(("a ", "an ")) else "goes"
+                words = f"{subject[0].upper()}{subject[1:]} {verb} with {partner}."
                 row |= {"sentence": words, "first": one.attribute, "second": other.attribute, "r": r, "p_corrected": p}
                 named.add((one.attribute, other.attribute))
                 break

@@ -8,6 +8,7 @@ import numpy as np
 
 from mien_io import MienError, did_you_mean
 
+from .alignment import similarity_transform, transform
 from .components import gram, total_variance
 from .faceset import FaceSet
 from .settings import WHOLE_FACE_SPLITS, vertex_span
@@ -136,11 +137,17 @@ def cut_apart(faces: FaceSet, name: str) -> Split:
 
     Aligned by the other's, a region would take its position and size from it, and so correlate with it in any faces.
     """
-    split = cut(faces, name, texture=False)
-    if name not in WHOLE_FACE_SPLITS:
-        hidden = split.unseen.kinds["shape"]
-        split.shapes[:, hidden] = faces.template.align(faces.shapes[split.rows], hidden)[:, hidden]
-    return split
+    if name in WHOLE_FACE_SPLITS or why_not(faces, name):
+        return cut(faces, name, texture=False)
+    regions, shapes = _regions(faces, *name.split("-")), faces.shapes[faces.targets]
+    seen, unseen = (Marks(points & faces.regions["inner"]) for points in regions)
+    for side in (seen, unseen):
+        points = np.flatnonzero(side.kinds["shape"])
+        goal = faces.template.shape[points].astype(float)
+        for shape in shapes:
+            own = shape.take(points, axis=0).astype(float)
+            shape[points] = transform(own, similarity_transform(own, goal, scale=not faces.are_heads))
+    return Split(name, faces, shapes, seen, unseen, regions[1])
 
 
 def with_regions(faces: FaceSet, regions: Mapping[str, Sequence[int | str]]) -> FaceSet:

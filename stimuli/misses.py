@@ -1,6 +1,7 @@
 """Where on the face each method errs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from facemodel import Completion, FaceSet, HeadTemplate, Lights
 from .directions import small
 
 TOP_PERCENTILE = 98
-FLAT = Lights(1, (), 0)
+FLAT = Lights(1.0, (), 0.0)
 
 
 def error_maps(completion: Completion, methods: Sequence[str], of: str) -> tuple[list[np.ndarray], float]:
@@ -33,8 +34,8 @@ def _painted(faces: FaceSet, of: str, marked: np.ndarray, levels: np.ndarray) ->
     template, values = faces.template, np.zeros((len(marked), 1), np.float32)
     values[marked, 0] = levels
     if isinstance(template, HeadTemplate):
-        background = (1 - template.outline(template.shape)[..., None]) * template.frame.background
-        return (template.draw(template.shape, values, lights=FLAT)[..., :1] - background).clip(0)
+        on_black = replace(template, frame=template.frame.model_copy(update={"background": 0}))
+        return on_black.draw(template.shape, values, lights=FLAT)[..., :1]
     if of == "texture":
         return template.draw(template.shape, values)
     picture = np.zeros((template.frame.height, template.frame.width, 1), np.uint8)

@@ -24,6 +24,7 @@ def build(inputs: Inputs) -> Section:
     by_name = {attribute.name: attribute for attribute in found}
     if wanted is None:
         given = [attribute.name for attribute in found if attribute.source in ("column", "rating")]
+        given = [name for name in given if ":" not in name]  # not each of many categories
         wanted = [name for name in [*PAPERS, *given] if name in by_name][:MOST_UNASKED]
     for name in wanted:
         if name not in by_name and not name.startswith(("rated ", "simulated ")):  # ratings may be yet to come
