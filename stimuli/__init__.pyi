@@ -1,3 +1,5 @@
+from .finishing import band_pass as band_pass
+from .finishing import face_width as face_width
 from .manifest import Entry as Entry
 from .manifest import Manifest as Manifest
 from .manifest import read_manifest as read_manifest
