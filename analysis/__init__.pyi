@@ -1,4 +1,8 @@
 from . import figures as figures
+from .altered import level_means as level_means
+from .altered import picture_means as picture_means
+from .altered import pile_shares as pile_shares
+from .altered_figures import level_figure as level_figure
 from .choices import choice_shares as choice_shares
 from .exclusions import broken_rules as broken_rules
 from .inference import NotEnoughData as NotEnoughData

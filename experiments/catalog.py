@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from mien_io import MienError, did_you_mean, stream
+from mien_io.choosing import BETWEEN_IDS
 
 CONTROLS = ("truth", "average", "other")
 CUE = "visible"  # the picture of the visible part, for a split whose alternatives do not show it
@@ -17,7 +18,7 @@ class Catalog:
     stimuli: Mapping[str, Mapping[str, str]]  # by id: recipe, face, sha256 and, for completions, split and method
     excluded: frozenset[str] = frozenset()  # faces that may no longer be shown
 
-    def select(self, selection: Any, seed: int) -> list[str]:
+    def select(self, selection: Any, seed: int, fewest: int = 2) -> list[str]:
         """The targets that a task's `faces` setting names. A seeded count always includes every smaller one."""
         targets = list(self._targets.values())
         if isinstance(selection, int):
@@ -32,13 +33,17 @@ class Catalog:
             wanted = {} if selection == "all" else selection
             chosen = set(targets).intersection(*(self._having(*condition) for condition in wanted.items()))
         faces = [face for face in targets if face in chosen and face not in self.excluded]
-        if len(faces) < 2:
-            raise MienError(f"leaves {len(faces)} faces, and a task needs 2 or more.")
+        if len(faces) < fewest:
+            raise MienError(f"leaves {len(faces)} faces, and needs {fewest} or more.")
         return faces
 
     def may_show(self, stimulus: str) -> bool:
         """False if it holds any part of an excluded face."""
-        return not self.excluded & {self.stimuli[stimulus]["face"], self.stimuli[stimulus].get("donor")}
+        return not self.excluded & {*self.made_from(stimulus), self.stimuli[stimulus].get("donor")}
+
+    def made_from(self, stimulus: str) -> list[str]:
+        """The faces that a picture shows, whole or in part. A made-up face shows none."""
+        return made_from(self.stimuli[stimulus])
 
     def portrait(self, face: str) -> str:
         return self._ids["portrait", face, None, None]
@@ -52,7 +57,8 @@ class Catalog:
 
     def target(self, stimulus: str) -> str:
         """The face under which responses to a stimulus are counted."""
-        return self._targets[self.faces[self.stimuli[stimulus]["face"]]["person"]]
+        about = self.stimuli[stimulus]
+        return about["face"] if "set" in about else self._targets[self.faces[about["face"]]["person"]]
 
     @cached_property
     def splits(self) -> list[str]:
@@ -92,6 +98,13 @@ class Catalog:
     def _ids(self) -> dict[tuple[str | None, ...], str]:
         keys = ("recipe", "face", "split", "method")
         return {tuple(map(about.get, keys)): stimulus for stimulus, about in self.stimuli.items()}
+
+
+def made_from(about: Mapping[str, Any]) -> list[str]:
+    """The faces behind a row of the manifest or of a tidy table."""
+    if about.get("made_from") is None:
+        return [about["face"]] if about.get("face") else []
+    return list(filter(None, about["made_from"].split(BETWEEN_IDS)))
 
 
 def _same(cell: str, value: Any) -> bool:

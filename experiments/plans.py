@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mien_io import MienError, raise_all
 
 from .catalog import Catalog
+from .sets import whom
 from .settings import Choice, Design
 from .tasks import TASKS
 from .trials import Deal, Trial
@@ -70,7 +71,7 @@ def check_design(design: Design, catalog: Catalog) -> None:
     raise_all(problems)
 
     def overlap(earlier: str, later: str) -> bool:
-        shown, judged = (set(catalog.select(design.selection(name), design.seed)) for name in (earlier, later))
+        shown, judged = (whom(catalog, Deal(design, catalog, name, "", 0).pictures(name)) for name in (earlier, later))
         task = design.tasks[earlier]
         if isinstance(task, Choice) and "other" in task.controls and design.tasks[later].type == "recognition":
             shown |= {about.get("donor", "") for about in catalog.stimuli.values() if about["face"] in shown}

@@ -1,38 +1,21 @@
 """The tables of study.toml that say what participants do, see and read."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from mien_io import Settings, did_you_mean
+from mien_io.choosing import Name, Selection
 
 MOST_SCALE_POINTS = 101
 MOST_SORTED = 200
 # Wording may be mended while a study runs. Every other setting of a task makes it another design.
 WORDING = {"instructions", "question", "labels", "ask"}
-
-
-def _name(name: str) -> str:
-    if not re.fullmatch("[a-z][a-z0-9]{0,39}", name):
-        raise ValueError(f"{name!r} becomes part of file names, so use lower-case letters and digits, a letter first.")
-    return name
-
-
-def _selection(value: Any) -> Any:
-    count = type(value) is int and value >= 2
-    ids = isinstance(value, list) and value and all(isinstance(face, str) for face in value)
-    if value == "all" or count or ids or (isinstance(value, dict) and value):
-        return value
-    raise ValueError(
-        f'Must be "all", a count of 2 or more, a list of ids in quotes, or a filter such as {{ gender = "female" }}, '
-        f"not {value!r}."
-    )
-
-
-Name = Annotated[str, AfterValidator(_name)]
-Selection = Annotated[Any, PlainValidator(_selection)]
+# The sets of pictures that a task shows in place of the portraits: one name, or a list.
+Sets = Annotated[
+    list[Name], BeforeValidator(lambda sets: [sets] if isinstance(sets, str) else sets), Field(min_length=1)
+]
 
 
 class Task(Settings):
@@ -62,18 +45,21 @@ class Scale(Task):
 
 class Rating(Scale, FaceTask):
     type: Literal["rating"]
+    stimuli: Sets | None = None
     half: bool = False
     practice: int = Field(0, ge=0, le=20)
 
 
 class Recognition(Scale):
     type: Literal["recognition"]
+    stimuli: Sets | None = None
     studied: str
     probes: bool = False
 
 
 class Sorting(FaceTask):
     type: Literal["sorting"]
+    stimuli: Sets | None = None
     practice: bool = False
 
 
@@ -188,6 +174,13 @@ class Design(Settings):
         task = self.tasks[name]
         return getattr(self.tasks[task.studied] if isinstance(task, Recognition) else task, "faces", None)
 
+    def sets(self, name: str) -> list[str]:
+        """The sets of pictures that a task shows, if it names any. A test shows those that were studied."""
+        task = self.tasks[name]
+        if isinstance(task, Recognition) and not (task.stimuli or task.probes):
+            task = self.tasks[task.studied]
+        return list(dict.fromkeys(getattr(task, "stimuli", None) or []))
+
     def confounds(self, overlap: Callable[[str, str], bool]) -> Iterator[str]:
         """The orders of tasks that would spoil one, given whether an earlier task shows any of a later one's people."""
         for group, names in self.groups.items():
@@ -214,6 +207,8 @@ class Design(Settings):
         return self
 
     def _certainly_overlap(self, first: str, second: str) -> bool:
+        if self.sets(first) or self.sets(second):  # only the manifest says whom they show
+            return False
         one, other = self.selection(first), self.selection(second)
         return "all" in (one, other) or one == other or type(one) is type(other) is int
 

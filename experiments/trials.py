@@ -8,6 +8,7 @@ import numpy as np
 from mien_io import stream
 
 from .catalog import Catalog
+from .sets import by_face, require_memorable
 from .settings import Design
 
 Response = dict[str, Any]
@@ -37,16 +38,31 @@ class Deal:
 
     @property
     def faces(self) -> list[str]:
-        return self.catalog.select(self.design.selection(self.task), self.design.seed)
+        """The targets that the task shows or, where it names sets of pictures, the faces of those."""
+        return list(self.pictures(self.task))
+
+    def pictures(self, task: str) -> dict[str, list[str]]:
+        """A task's pictures, by face."""
+        chosen = self.catalog.select(self.design.selection(task), self.design.seed)
+        return by_face(self.catalog, self.design.sets(task), chosen)
 
     def rng(self) -> np.random.Generator:
         return stream(self.design.seed, self.group, self.task, self.turn)
 
     def half(self, rating: str) -> list[str]:
         """The faces that this participant studies in `rating`. Each two turns share out all the faces."""
-        faces = self.faces
-        order = stream(self.design.seed, self.group, rating, "halves", self.turn // 2).permutation(len(faces))
-        return [faces[index] for index in order[self.turn % 2 :: 2]]
+        return self._order(rating)[self.turn % 2 :: 2]
+
+    def one_each(self, task: str, rating: str) -> dict[str, str]:
+        """One of a task's pictures for each face. A face's several pictures take turns within each half."""
+        pictures = self.pictures(task)
+        require_memorable(self.catalog, pictures, self.pictures(rating))
+        places = {face: place // 2 + self.turn // 2 for place, face in enumerate(self._order(rating))}
+        return {face: own[places[face] % len(own)] for face, own in pictures.items()}
+
+    def _order(self, rating: str) -> list[str]:
+        rng = stream(self.design.seed, self.group, rating, "halves", self.turn // 2)
+        return shuffled(list(self.pictures(rating)), rng)
 
 
 def shuffled(items: list[Any], rng: np.random.Generator) -> list[Any]:

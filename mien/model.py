@@ -64,6 +64,15 @@ class Model:
         make = partial(stimuli.completed, self.faces, wanted=wanted)
         return [stimulus for made in in_parallel(make, self.completions, "Joining parts") for stimulus in made]
 
+    def altered(self) -> "list[stimuli.Stimulus]":
+        """The pictures of every set under [stimuli]."""
+        if not self._settings.stimuli:
+            return []
+        catalog, seed = self._study.catalog_of(sources.describe(self._listed), []), self._settings.seed
+        select = partial(catalog.select, seed=seed, fewest=1)
+        maker = stimuli.SetMaker(self.faces, select, seed, lambda: self.space, self._study.file)
+        return [stimulus for name, recipe in self._settings.stimuli.items() for stimulus in maker.make(name, recipe)]
+
 
 _latest: dict[str, Model] = {}
 

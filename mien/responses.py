@@ -7,6 +7,8 @@ from typing import Any
 
 import analysis
 import experiments
+from experiments.catalog import made_from
+from experiments.sets import kind_of
 from mien_io import MienError, did_you_mean
 
 from .folder import Folder
@@ -19,7 +21,7 @@ Row = dict[str, Any]
 class Responses:
     sessions: list[experiments.Session]
     tables: dict[str, list[Row]]  # by task: everything, whether it is analysed or not
-    kinds: dict[str, str]  # each task's type
+    kinds: dict[str, str]  # each task's type, after "altered " if it shows a recipe's pictures
     participants: dict[str, str]  # by session id
     excluded: dict[str, list[str]]  # by session id: why
     ignored_faces: frozenset[str]
@@ -34,7 +36,8 @@ class Responses:
                 if row["task_finished"]
                 and row["session"] not in self.excluded
                 and row.get("face", "") not in (None, *self.ignored_faces)
-                and (kind == "sorting" or (row["session"], row.get("face")) not in self.known)
+                and self.ignored_faces.isdisjoint(made_from(row))
+                and (kind.endswith("sorting") or self.known.isdisjoint((row["session"], f) for f in made_from(row)))
             ]
             for task, rows in self.tables.items()
             if self.kinds[task] == kind
@@ -61,7 +64,8 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
     study.require_one_design(standing)
     legible = [session for session in sessions if session.header["design"]["stimuli"] == study.manifest.sha256]
     tables = experiments.tidy_rows(legible, study.catalog) if legible else {}
-    kinds = {name: task["type"] for session in legible for name, task in session.header["design"]["tasks"].items()}
+    designs = [session.header["design"]["tasks"] for session in legible]
+    kinds = {name: kind_of(tasks, name) for tasks in designs for name in tasks}
     for reasons in (_shared_ids(standing, rules.namesakes), analysis.broken_rules(tables, rules)):
         for session_id, found in reasons.items():
             excluded[session_id] += found

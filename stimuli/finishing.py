@@ -1,13 +1,16 @@
 """Finishing steps, each a plain function of a picture: (height, width) or (height, width, channels)."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from facemodel import FaceSet
+from facemodel.heads.template import LUMA
 from mien_io import MienError
 
+MATCH_ROUNDS, MATCH_TOLERANCE = 100, 0.02  # grey levels
 SURROUND = 1.6  # the wider Gaussian over the narrower, which passes a band of about 1.8 octaves
 SHORTEST_PERIOD = 4  # pixels: finer than this, a sampled Gaussian is no longer one
 
@@ -36,3 +39,50 @@ def band_pass(image: np.ndarray, cycles: float, face_width: float, horizontal: b
     centre = cv2.GaussianBlur(values, (0, 0), sigma)
     surround = cv2.GaussianBlur(values, (0, 0), sigma * (1 if horizontal else SURROUND), sigmaY=sigma * SURROUND)
     return ((centre - surround) / np.float32(gain)).reshape(values.shape)
+
+
+def crop(image: np.ndarray, box: Sequence[int]) -> np.ndarray:
+    """The part within (left, top, right, bottom), in pixels. The right and bottom edges are left out."""
+    (left, top, right, bottom), (height, width) = box, image.shape[:2]
+    if not (0 <= left < right <= width and 0 <= top < bottom <= height):
+        raise MienError(f"The crop {list(box)} must be [left, top, right, bottom] within {width} × {height} pixels.")
+    return image[top:bottom, left:right]
+
+
+def grey(image: np.ndarray) -> np.ndarray:
+    """Its luma, as floats in one channel."""
+    values = np.atleast_3d(image).astype(np.float32)
+    return values if values.shape[2] == 1 else (values * np.float32(LUMA / 1000)).sum(axis=2, keepdims=True)
+
+
+def luminance_and_contrast(image: np.ndarray, opacity: np.ndarray | None = None) -> tuple[float, float]:
+    """The mean and standard deviation of the grey levels, with each pixel weighted by its opacity."""
+    if opacity is not None and not opacity.any():
+        raise MienError("Nothing of the face is left to show. Widen the crop or the mask.")
+    levels = grey(image)[..., 0].astype(float)
+    mean = np.average(levels, weights=opacity)
+    return float(mean), math.sqrt(np.average((levels - mean) ** 2, weights=opacity))
+
+
+def match_luminance(
+    image: np.ndarray, luminance: float | None, contrast: float | None = None, opacity: np.ndarray | None = None
+) -> np.ndarray:
+    """The picture, as floats from 0 to 255, with this mean and standard deviation. None keeps the picture's own."""
+    mean, spread = luminance_and_contrast(image, opacity)
+    luminance, contrast = mean if luminance is None else luminance, spread if contrast is None else contrast
+    values = np.asarray(image, np.float32)
+    for _ in range(MATCH_ROUNDS):  # clipping at black and white undoes a little of each round
+        values = ((values - mean) * (contrast / max(spread, 1e-6)) + luminance).clip(0, 255)
+        mean, spread = luminance_and_contrast(values, opacity)
+        if max(abs(mean - luminance), abs(spread - contrast)) < MATCH_TOLERANCE:
+            return values
+    raise MienError(
+        f"Grey levels from 0 to 255 cannot give a luminance of {luminance:.0f} with a contrast of {contrast:.0f}. "
+        "Lower the contrast, or bring the luminance nearer to 128."
+    )
+
+
+def on_background(image: np.ndarray, opacity: np.ndarray, background: int | Sequence[int]) -> np.ndarray:
+    """The picture seen through a mask, (height, width) from 0 to 1, on a grey or an RGB colour. In 8 bits."""
+    colour = np.asarray(background, np.float32)
+    return ((np.atleast_3d(image).clip(0, 255) - colour) * opacity[..., None] + (colour + 0.5)).astype(np.uint8)

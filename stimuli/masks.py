@@ -15,11 +15,12 @@ def masked(image: np.ndarray, shape: np.ndarray, template: Template, mask: str |
     mask = mask or frame.mask
     if mask == "none":
         return image
-    opacity = template.outline(shape) if mask == "outline" else _oval(frame.width, frame.height)
+    opacity = template.outline(shape) if mask == "outline" else oval(frame.width, frame.height)
     return ((image - np.float32(frame.background)) * opacity[..., None] + (frame.background + 0.5)).astype(np.uint8)
 
 
 @cache
-def _oval(width: int, height: int) -> np.ndarray:
+def oval(width: int, height: int) -> np.ndarray:
+    """The opacity of the oval that fills a picture of this size."""
     radius = np.hypot(np.linspace(-1, 1, width), np.linspace(-1, 1, height)[:, None])
     return np.clip((1 - radius) / OVAL_FADE, 0, 1).astype(np.float32)

@@ -37,7 +37,9 @@ def save_stimuli(stimuli: Sequence[Stimulus], folder: Path) -> list[Entry]:
         entries += members
         for page, start in enumerate(range(0, len(members), MOST_ON_A_SHEET), 1):
             shown = slice(start, start + MOST_ON_A_SHEET)
-            sheet = contact_sheet(thumbnails[shown], [PurePosixPath(entry.id).name for entry in members[shown]])
+            labels = [PurePosixPath(entry.id).name for entry in members[shown]]
+            levels = len({entry.about.get("level") for entry in members})  # each level keeps to its own columns
+            sheet = contact_sheet(thumbnails[shown], labels, levels * math.ceil(math.sqrt(1.5 * len(labels)) / levels))
             name = "_".join([*parent.parts, *([str(page)] if page > 1 else [])])
             _write(folder / "sheets" / f"{name}.png", encode_png(sheet))
     return entries

@@ -29,15 +29,22 @@ class Pictures:
             raise MienError(f"{some(bad, 3)}: missing or changed since they were made. Restore them: run mien stimuli.")
         first = next(iter(catalog.stimuli.values()))
         self.size = int(first["width"]), int(first["height"])
+        self._catalog = catalog
         self.at_size = lru_cache(maxsize=512)(self._at_size)
 
     def __len__(self) -> int:
         return len(self._files)
 
+    def size_of(self, stimulus: str) -> tuple[int, int]:
+        """`size` is the portraits'. A cropped picture is smaller, and an offset composite wider."""
+        about = self._catalog.stimuli.get(stimulus)
+        return (int(about["width"]), int(about["height"])) if about else self.size
+
     def fitted(self, stimulus: str, box: Box) -> Image.Image:
         """As large as fits the box, but no larger than its own size."""
-        scale = min(box.width / self.size[0], box.height / self.size[1], 1)
-        return self.at_size(stimulus, (round(self.size[0] * scale), round(self.size[1] * scale)))
+        width, height = self.size_of(stimulus)
+        scale = min(box.width / width, box.height / height, 1)
+        return self.at_size(stimulus, (round(width * scale), round(height * scale)))
 
     def _at_size(self, stimulus: str, size: tuple[int, int]) -> Image.Image:
         """Resampled here, since the graphics card would alias. At its own size a picture is untouched."""

@@ -16,6 +16,7 @@ from ..journal import Session, now
 from ..plans import Slot, make_plan
 from ..settings import WORDING, Design
 from ..tasks import TASKS
+from ..trials import Trial
 from .canvas import load_font
 from .pictures import Pictures
 from .stage import Stage
@@ -52,8 +53,12 @@ def rehearse(
     stage = Stage(cast(Window, _Unseen(size)), pictures, design, font, picture_height)
     stage.session, texts = Session(Path(), {"time": now()}), design.texts
     plans = [make_plan(design, catalog, Slot(0, number)) for number in range(len(design.groups))]
+
+    def widths(trial: Trial) -> int:
+        return sum(pictures.size_of(stimulus)[0] for stimulus in trial.stimuli)
+
     for name, task in design.used_tasks.items():
-        trials = sorted((t for plan in plans for t in plan.trials if t.task == name), key=lambda t: len(t.stimuli))
+        trials = sorted((t for plan in plans for t in plan.trials if t.task == name), key=widths)
         for trial in trials if task.type == "questions" else [trials[0], trials[-1]]:
             with suppress(_Drawn):
                 TASKS[task.type].ask(task, trial, stage)

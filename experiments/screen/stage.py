@@ -49,6 +49,13 @@ class Stage:
         self._sprites = []
         self._blank_since = self._window.flip([])
 
+    def size_of(self, stimulus: str) -> tuple[int, int]:
+        """On the screen. Every picture is enlarged as much as the portraits, so faces keep one size."""
+        width, height = (
+            round(side * self.picture_size[1] / self.pictures.size[1]) for side in self.pictures.size_of(stimulus)
+        )
+        return width, height
+
     def earlier(self, *kinds: str) -> list[JournalEvent]:
         """This trial's events from before an interruption."""
         index = len(self.session.responses)
@@ -102,7 +109,7 @@ class Stage:
         field = self._field(entry, typed)
         without = [(self._window.upload(canvas.image), (0, 0))] if exposure and pictures else []
         for stimulus, box in pictures:
-            canvas.picture(self.pictures.at_size(stimulus, self.picture_size), box, stimulus)
+            canvas.picture(self.pictures.at_size(stimulus, self.size_of(stimulus)), box, stimulus)
         self._present([(self._window.upload(canvas.image), (0, 0)), *field], canvas)
         # A flip waits for the next refresh, so the one that hides the pictures is asked for half a frame early.
         hide = self._onset + exposure - self._frame / 2 if exposure and without else math.inf

@@ -10,6 +10,7 @@ from ..journal import Session
 from ..observer import Observer
 from ..screen.canvas import Box, Canvas
 from ..screen.stage import Entry, Stage
+from ..sets import columns
 from ..settings import Rating, Scale
 from ..trials import Deal, Response, Trial, rehearsal, shuffled
 
@@ -17,8 +18,11 @@ MOST_LABELLED = 21
 
 
 def plan(task: Rating, deal: Deal) -> list[Trial]:
-    faces = deal.half(deal.task) if task.half else deal.faces
-    trials = [Trial(deal.task, [deal.catalog.portrait(face)]) for face in faces]
+    if task.half:
+        shown = list(map(deal.one_each(deal.task, deal.task).__getitem__, deal.half(deal.task)))
+    else:
+        shown = [stimulus for own in deal.pictures(deal.task).values() for stimulus in own]
+    trials = [Trial(deal.task, [stimulus]) for stimulus in shown]
     return [rehearsal(trials[0], number) for number in range(task.practice)] + with_catches(task, trials, deal)
 
 
@@ -79,6 +83,7 @@ def answers(
 def rows(trial: Trial, response: Response, session: Session, catalog: Catalog) -> list[dict[str, Any]]:
     stimulus, rating = next(iter(trial.stimuli), None), response["value"]
     shown = {"face": stimulus and catalog.target(stimulus), "stimulus": stimulus, "rating": rating}
+    shown |= columns(catalog, stimulus, session.header["design"]["tasks"], trial.task)
     return [shown | {"catch": not stimulus, "passed": None if stimulus else rating == trial.condition["catch"]}]
 
 

@@ -9,6 +9,7 @@ from mien_io import MienError, some
 from ..catalog import Catalog
 from ..journal import Session
 from ..observer import Observer, distances
+from ..sets import version
 from ..settings import Recognition
 from ..trials import Deal, Response, Trial
 from . import rating
@@ -17,12 +18,18 @@ from .rating import seconds as seconds
 
 
 def plan(task: Recognition, deal: Deal) -> list[Trial]:
-    catalog, old, faces = deal.catalog, set(deal.half(task.studied)), deal.faces
-    if task.probes and (lacking := [face for face in faces if not catalog.probes(face)]):
-        raise MienError(f"probes = true needs a probe of each person, and faces.csv has none for {some(lacking)}.")
+    catalog, old = deal.catalog, set(deal.half(task.studied))
+    if task.probes and task.stimuli:
+        raise MienError("probes = true tests with each person's probe, and stimuli with other pictures. Give one.")
+    studied, shown = (deal.one_each(name, task.studied) for name in (task.studied, deal.task))
+    if task.probes:
+        if lacking := [face for face in shown if not catalog.probes(face)]:
+            raise MienError(f"probes = true needs a probe of each person, and faces.csv has none for {some(lacking)}.")
+        shown = {face: catalog.portrait(catalog.probes(face)[0]) for face in shown}
+    told = old if deal.design.sets(task.studied) else set()
     trials = [
-        Trial(deal.task, [catalog.portrait(catalog.probes(face)[0] if task.probes else face)], {"old": face in old})
-        for face in faces
+        Trial(deal.task, [stimulus], {"old": face in old} | ({"studied": studied[face]} if face in told else {}))
+        for face, stimulus in shown.items()
     ]
     return rating.with_catches(task, trials, deal)
 
@@ -31,11 +38,15 @@ def observe(task: Recognition, trials: list[Trial], observer: Observer) -> list[
     """A face is familiar if it is near a studied face, and the more so if that one is far from the average."""
 
     def familiarity(seen: np.ndarray, shown: list[Trial]) -> np.ndarray:
-        studied = seen[[trial.condition["old"] for trial in shown]]
+        old = [trial for trial in shown if trial.condition["old"]]
+        studied = observer.see([trial.condition.get("studied", trial.stimuli[0]) for trial in old])
         return np.max(np.linalg.norm(studied, axis=1) / 2 - distances(seen, studied), axis=1)
 
     return rating.answers(task, trials, observer, familiarity)
 
 
 def rows(trial: Trial, response: Response, session: Session, catalog: Catalog) -> list[dict[str, Any]]:
-    return [row | {"old": trial.condition.get("old")} for row in rating.rows(trial, response, session, catalog)]
+    own = {"old": trial.condition.get("old")}
+    if studied := trial.condition.get("studied"):
+        own["studied_as"] = version(catalog, studied)
+    return [row | own for row in rating.rows(trial, response, session, catalog)]

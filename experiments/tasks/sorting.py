@@ -13,6 +13,7 @@ from ..screen.board import Board, Layout, lay_out
 from ..screen.canvas import Box, Canvas
 from ..screen.stage import Stage
 from ..screen.window import Event, Key, Motion, Press, Release
+from ..sets import columns
 from ..settings import MOST_SORTED, Sorting
 from ..trials import Deal, Response, Trial, rehearsal, shuffled
 
@@ -23,9 +24,12 @@ PILE_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
 
 
 def plan(task: Sorting, deal: Deal) -> list[Trial]:
-    if len(faces := deal.faces) > MOST_SORTED:
-        raise MienError(f"{len(faces)} faces are past the limit of {MOST_SORTED} in a sort. Set faces = 50.")
-    trial = Trial(deal.task, shuffled([deal.catalog.portrait(face) for face in faces], deal.rng()))
+    cards = [stimulus for own in deal.pictures(deal.task).values() for stimulus in own]
+    if len(cards) > MOST_SORTED:
+        raise MienError(f"{len(cards)} faces are past the limit of {MOST_SORTED} in a sort. Set faces = 50.")
+    if len({tuple(map(deal.catalog.stimuli[card].get, ("width", "height"))) for card in cards}) > 1:
+        raise MienError("the pictures of a sort must be of one size. Give its sets the same crop.")
+    trial = Trial(deal.task, shuffled(cards, deal.rng()))
     return [rehearsal(trial, 0, PRACTICE_CARDS), trial] if task.practice else [trial]
 
 
@@ -54,7 +58,7 @@ def ask(task: Sorting, trial: Trial, stage: Stage) -> Response:
 def _draw(board: Board, trial: Trial, stage: Stage, can_undo: bool) -> tuple[Canvas, Layout]:
     canvas = stage.canvas()
     header, body = canvas.headed()
-    layout = lay_out(board, body, stage.picture_size)
+    layout = lay_out(board, body, stage.size_of(trial.stimuli[0]))
     canvas.frame(body._replace(height=layout.tray.y - body.y))
     canvas.text(stage.texts.new_pile, layout.free, small=True)
     for colour, bands in zip(board.colours, layout.bands, strict=True):
@@ -104,7 +108,7 @@ def _over_the_board(
     place = layout.cards[card]
     if held is not None:
         return [(trial.stimuli[card], place._replace(x=pointer.x - place.width / 2, y=pointer.y - place.height / 2))]
-    width, height = stage.picture_size
+    width, height = stage.size_of(trial.stimuli[card])
     x = place.x + place.width if place.x + place.width + width <= screen.width else place.x - width
     y = min(max(place.y + (place.height - height) / 2, 0), screen.height - height)
     return [(trial.stimuli[card], Box(x, y, width, height))]
@@ -124,6 +128,7 @@ def observe(task: Sorting, trials: list[Trial], observer: Observer) -> list[Resp
 def rows(trial: Trial, response: Response, session: Session, catalog: Catalog) -> list[dict[str, Any]]:
     return [
         {"face": catalog.target(trial.stimuli[card]), "stimulus": trial.stimuli[card], "pile": number}
+        | columns(catalog, trial.stimuli[card], session.header["design"]["tasks"], trial.task)
         for number, pile in enumerate(response["value"], 1)
         for card in pile
     ]

@@ -22,7 +22,7 @@ def simulate(study: Folder, participants: int) -> int:
         experiments.check_design(settings, study.catalog)
     coding = settings.simulation.coding
     coding = "shape" if coding == "combined" and not model.faces.coloured else coding  # all there is to combine
-    shown = [stimulus for stimulus in model.completed() if stimulus.id in study.catalog.stimuli]
+    shown = [stimulus for stimulus in [*model.completed(), *model.altered()] if stimulus.id in study.catalog.stimuli]
     codes = stimuli.stimulus_codes(model.faces, model.space, shown, coding, settings.components)
     count, design = participants * len(settings.groups), study.design()
     with replacing_folder(study.simulated / "data" / "raw") as draft:

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import experiments
+import stimuli
 from experiments.catalog import CONTROLS
 from experiments.journal import is_running
 
@@ -44,6 +46,10 @@ def _foreseen(study: Folder) -> experiments.Catalog:
     ]
     pictures = {f"{at}/{face.id}": kind | {"face": face.id} for at, kind in enumerate(kinds) for face in faces}
     people = {face.id: {"person": face.person, "role": face.role, "attributes": face.attributes} for face in faces}
+    select = partial(experiments.Catalog(people, {}).select, seed=study.settings.seed, fewest=1)
+    for name, recipe in study.settings.stimuli.items():
+        with study.naming_the_file(f"stimuli.{name}"):
+            pictures |= {one.id: one.about for one in stimuli.list_set(name, recipe, select, study.settings.seed)}
     return experiments.Catalog(people, {name: about | {"sha256": name} for name, about in pictures.items()})
 
 
@@ -67,7 +73,7 @@ def _row(session: experiments.Session, gathered: responses.Responses) -> dict[st
 
 def _balance(gathered: responses.Responses) -> list[str]:
     lines = []
-    for task, rows in gathered.analysed("recognition").items():
+    for task, rows in (gathered.analysed("recognition") | gathered.analysed("altered recognition")).items():
         seen = Counter((row["face"], row["old"]) for row in rows)
         old, new = ([seen[face, was_old] for face, _ in seen] for was_old in (True, False))
         lines.append(f"{task}: each face was old {_span(old)} times, and new {_span(new)} times.")

@@ -87,4 +87,4 @@ def _require_the_same(study: Folder, entries: list[stimuli.Entry], elsewhere: Pa
 
 
 def _draw(model: Model, folder: Path) -> list[stimuli.Entry]:
-    return stimuli.save_stimuli([*stimuli.portraits(model.faces), *model.completed()], folder)
+    return stimuli.save_stimuli([*stimuli.portraits(model.faces), *model.completed(), *model.altered()], folder)

@@ -2,13 +2,14 @@
 
 from types import ModuleType
 
-from . import choices, completion, correlations, faces, memory, participants, similarity
+from . import altered, choices, completion, correlations, faces, memory, participants, similarity
 
 SECTIONS: dict[str, ModuleType] = {
     "participants": participants,
     "faces": faces,
     "similarity": similarity,
     "memory": memory,
+    "altered": altered,
     "correlations": correlations,
     "completion": completion,
     "choices": choices,

@@ -7,7 +7,7 @@ from analysis.inference import require
 from ..section import Inputs, Section
 
 TITLE = "Participants"
-JUDGED = ("sorting", "rating", "recognition", "choice")
+JUDGED = ("sorting", "rating", "recognition", "choice", "altered sorting", "altered rating", "altered recognition")
 
 
 def build(inputs: Inputs) -> Section:

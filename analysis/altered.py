@@ -1,0 +1,57 @@
+"""Responses to a recipe's pictures, by set and level."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from .choices import FEWEST_FACES, share_variance
+from .inference import FEWEST_PARTICIPANTS
+
+CONDITION = ["task", "measure", "studied_as", "set", "recipe", "level"]
+
+
+def level_means(ratings: pd.DataFrame) -> pd.DataFrame:
+    """The mean rating in each condition, with a 95% interval that treats participants and faces as samples.
+
+    `ratings` has the columns of CONDITION, and participant, face and rating. With fewer than 5 faces, such as one
+    average or one continuum, the interval is over participants alone, and speaks only for those faces.
+    """
+    rows = [dict(zip(CONDITION, key, strict=True)) | _summary(cell) for key, cell in ratings.groupby(CONDITION)]
+    return pd.DataFrame(rows).sort_values(CONDITION, key=_levels_as_numbers, ignore_index=True)
+
+
+def picture_means(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Each picture's mean rating, and the number of ratings."""
+    cells = ratings.groupby([*CONDITION, "face", "stimulus"]).rating
+    return cells.agg(mean="mean", ratings="size").reset_index()
+
+
+def pile_shares(piles: pd.DataFrame) -> pd.DataFrame:
+    """For each two pictures of one sort, the share of the participants who had both that put them in one pile."""
+    numbers = piles.pivot(index="participant", columns="stimulus", values="pile")
+    about, values, rows = piles.groupby("stimulus").face.first(), numbers.to_numpy(float).T, []
+    for (first, one), (second, other) in combinations(zip(numbers, values, strict=True), 2):
+        if sorters := np.isfinite(one + other).sum():
+            rows.append([first, second, about[first] == about[second], (one == other).sum() / sorters, sorters])
+    return pd.DataFrame(rows, columns=["stimulus", "other", "same_face", "share", "participants"])
+
+
+def _summary(cell: pd.DataFrame) -> dict[str, object]:
+    participants, faces, values = cell.participant.nunique(), cell.face.nunique(), cell.rating.to_numpy(float)
+    mean, margin, over = values.mean(), np.nan, ""
+    if participants >= FEWEST_PARTICIPANTS and np.ptp(values):
+        both = faces >= FEWEST_FACES
+        # With each rating a cluster of its own, the faces' term drops out.
+        variance = share_variance(
+            values, cell.participant.to_numpy(), cell.face.to_numpy() if both else np.arange(len(cell))
+        )
+        margin = np.sqrt(variance) * stats.t.ppf(0.975, (min(participants, faces) if both else participants) - 1)
+        over = "participants and faces" if both else "participants"
+    interval = {"ci_low": mean - margin, "ci_high": mean + margin, "interval_over": over}
+    return {"mean": mean, **interval, "ratings": len(values), "participants": participants, "faces": faces}
+
+
+def _levels_as_numbers(column: pd.Series) -> pd.Series:
+    return pd.to_numeric(column, errors="coerce") if column.name == "level" else column

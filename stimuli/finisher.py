@@ -1,0 +1,68 @@
+"""Taking one set's pictures through the finishing steps that its table asks for."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from facemodel import FaceSet
+
+from . import finishing
+from .altering.illusions import cut_row, inverted, negative, offset_halves
+from .listing import Listed
+from .masks import oval
+from .settings import Composite, Recipe
+
+Sketch = Callable[[Listed], tuple[np.ndarray, np.ndarray]]  # gives a picture, whole and unmasked, and its shape
+
+
+class Finisher:
+    def __init__(self, faces: FaceSet, recipe: Recipe, listed: Sequence[Listed], sketch: Sketch) -> None:
+        self._faces, self._recipe, self._listed, self._sketch = faces, recipe, listed, sketch
+        self._frame, self._face_width = faces.template.frame, finishing.face_width(faces)
+        self._lock, self._means = threading.Lock(), np.empty(0)
+
+    def picture(self, one: Listed) -> np.ndarray:
+        recipe, (image, opacity) = self._recipe, self._cut_out(one)
+        if recipe.luminance or recipe.contrast:
+            wanted = enumerate((recipe.luminance, recipe.contrast))
+            luminance, contrast = (self._set_means()[at] if value == "match" else value for at, value in wanted)
+            image = finishing.match_luminance(image, luminance, contrast, opacity)
+        layers = np.dstack([image, opacity])
+        if isinstance(recipe, Composite):
+            row = cut_row(self._faces, recipe.cut) - (recipe.crop[1] if recipe.crop else 0)
+            offset, margin = (round(level * self._face_width) for level in (one.level, max(map(abs, recipe.levels))))
+            layers = offset_halves(layers, row, offset, margin, recipe.gap)
+        if recipe.upside_down != (recipe.recipe == "inverted"):
+            layers = inverted(layers)
+        background = self._frame.background if recipe.background is None else recipe.background
+        return finishing.on_background(layers[..., :-1], layers[..., -1], background)
+
+    def _cut_out(self, one: Listed) -> tuple[np.ndarray, np.ndarray]:
+        """The picture as floats, and how much of each pixel is shown."""
+        recipe, frame, (image, shape) = self._recipe, self._frame, self._sketch(one)
+        image, mask = image.astype(np.float32), recipe.mask or frame.mask
+        opacity = np.ones(image.shape[:2], np.float32)
+        if mask == "outline" or self._faces.are_heads:
+            opacity = self._faces.template.outline(shape)
+        if self._faces.are_heads:  # a head's edge was blended with the frame's background, which may now change
+            image = frame.background + (image - frame.background) / np.where(opacity, opacity, 1)[..., None]
+        if recipe.recipe == "mirrored":
+            image, opacity = image[:, ::-1], opacity[:, ::-1]
+        if recipe.recipe == "negative":
+            image = negative(image)
+        if recipe.grey:
+            image = finishing.grey(image)
+        if recipe.band:  # before the mask, whose edge would ring
+            mean = np.float32(np.average(image.reshape(opacity.size, -1), axis=0, weights=opacity.ravel()))
+            image = finishing.band_pass(image, recipe.band, self._face_width, recipe.horizontal) + mean
+        if recipe.crop:
+            image, opacity = finishing.crop(image, recipe.crop), finishing.crop(opacity, recipe.crop)
+        return image.clip(0, 255), opacity * oval(*opacity.shape[::-1]) if mask == "oval" else opacity
+
+    def _set_means(self) -> np.ndarray:
+        """The set's mean luminance and contrast, measured by the first thread that wants them."""
+        with self._lock:
+            if not self._means.size:
+                self._means = np.mean([finishing.luminance_and_contrast(*self._cut_out(x)) for x in self._listed], 0)
+        return self._means

@@ -1,0 +1,61 @@
+"""Which pictures a set holds. It needs only the faces' ids, so a session can be planned before any is drawn."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mien_io import MienError, stream
+from mien_io.choosing import BETWEEN_IDS
+
+from .settings import Average, Component, OfPairs, Random, Recipe
+
+Select = Callable[[Any], list[str]]  # from a setting such as "all" or { gender = "female" } to the targets' ids
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: str
+    about: dict[str, str]
+    made_from: list[str]
+    number: int  # of a component or a random face
+    level: float
+
+
+def list_set(name: str, recipe: Recipe, select: Select, seed: int) -> list[Listed]:
+    """Each face of the set at each level. A face here may be a pair, a group or a made-up one."""
+    listed, details = (
+        [],
+        {key: str(value) for key in ("vary", "attribute", "towards") if (value := getattr(recipe, key, None))},
+    )
+    for face, made_from, number in _faces(recipe, select, seed):
+        for level in getattr(recipe, "levels", [None]):
+            label = "" if level is None else f"{level + 0:g}"
+            about = {"recipe": recipe.recipe, "face": face, "set": name, "level": label}
+            about |= {"made_from": BETWEEN_IDS.join(made_from), **details}
+            listed.append(Listed(f"{name}/{face}{label and '_'}{label}", about, made_from, number, level or 0))
+    for twice in (key for key, count in Counter(one.id.casefold() for one in listed).items() if count > 1):
+        raise MienError(f"{twice} is asked for twice. List each pair once.")
+    return listed
+
+
+def _faces(recipe: Recipe, select: Select, seed: int) -> list[tuple[str, list[str], int]]:
+    if isinstance(recipe, Average):
+        return [(group, select(members), 0) for group, members in sorted(recipe.groups.items())]
+    if isinstance(recipe, Component):
+        return [(f"{recipe.of}{number}", [], number) for number in recipe.components]
+    if isinstance(recipe, Random):
+        return [(f"random{number:03}", [], number) for number in range(recipe.first, recipe.first + recipe.count)]
+    if isinstance(recipe, OfPairs):
+        return [("+".join(pair), pair, 0) for pair in _pairs(recipe, select, seed)]
+    return [(face, [face], 0) for face in select(recipe.faces)]
+
+
+def _pairs(recipe: OfPairs, select: Select, seed: int) -> list[list[str]]:
+    if recipe.pairs:
+        select([face for pair in recipe.pairs for face in pair])  # refuses an unknown id
+        return recipe.pairs
+    if len(faces := select(recipe.faces)) < 2:
+        raise MienError("faces leaves one face, and a pair needs two.")
+    order = [faces[index] for index in stream(seed, "pairs").permutation(len(faces))]
+    return sorted(order[start : start + 2] for start in range(0, len(order) - 1, 2))

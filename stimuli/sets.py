@@ -1,0 +1,138 @@
+"""From a [stimuli.NAME] table to its pictures."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from facemodel import FaceSet, FaceSpace
+from mien_io import MienError, did_you_mean, stream
+
+from . import settings
+from .altering import blends, illusions, model, symmetry
+from .altering.blends import Instance
+from .finisher import Finisher
+from .listing import Listed, Select, list_set
+from .recipes import Stimulus
+from .settings import Recipe
+
+Make = Callable[[Listed], Instance]
+Made = TypeVar("Made")
+
+
+class SetMaker:
+    """Makes a face set's sets, which share its model. `space` is called only if a recipe needs components."""
+
+    def __init__(self, faces: FaceSet, select: Select, seed: int, space: Callable[[], FaceSpace], file: Path) -> None:
+        self._faces, self._select, self._seed, self._space, self._file = faces, select, seed, space, file
+
+    def make(self, name: str, recipe: Recipe) -> list[Stimulus]:
+        def named(work: Callable[[Listed], Made], one: Listed) -> Made:
+            with self._naming(name):
+                return work(one)
+
+        with self._naming(name), threadpool_limits(1):  # the number of threads changes BLAS's rounding
+            if not self._faces.coloured and (getattr(recipe, "vary", "") == "texture" or recipe.recipe == "shape-free"):
+                raise MienError("these heads have no colour, so their textures do not differ. Vary their shape.")
+            listed, make = list_set(name, recipe, self._select, self._seed), self._maker(recipe)
+            finisher = Finisher(self._faces, recipe, listed, partial(self._sketch, recipe, make))
+
+        def arrays(one: Listed) -> Instance:
+            shape, texture = make(one)
+            return Instance(shape, texture.clip(0, 255))
+
+        return [
+            Stimulus(one.id, one.about, partial(named, arrays, one), partial(named, finisher.picture, one))
+            for one in listed
+        ]
+
+    def _maker(self, recipe: Recipe) -> Make:
+        """What gives the shape and texture of each of a set's pictures."""
+        faces = self._faces
+
+        def own(one: Listed, which: int = 0) -> Instance:
+            return blends.instance(faces, one.made_from[which])
+
+        match recipe:
+            case settings.Average():
+                return lambda one: blends.group_average(faces, one.made_from)
+            case settings.Morph():
+                return lambda one: blends.morph(own(one), own(one, 1), one.level, recipe.vary)
+            case settings.Caricature() | settings.AntiFace():
+                norm = blends.group_average(faces, self._select(recipe.norm))
+                push = blends.caricature if recipe.recipe == "caricature" else blends.anti_face
+                return lambda one: push(own(one), norm, one.level, recipe.vary)
+            case settings.Separated():
+                norm = blends.group_average(faces, self._select(recipe.norm))
+                keep = blends.shape_free if recipe.recipe == "shape-free" else blends.shape_only
+                return lambda one: keep(own(one), norm)
+            case settings.Transform():
+                direction = blends.attribute_direction(faces, _ratings(faces, recipe))
+                return lambda one: blends.transform(own(one), direction, one.level, recipe.vary)
+            case settings.Component():
+                fitted = self._model
+                return lambda one: model.component_face(fitted, recipe.of, one.number, one.level)
+            case settings.Random():
+                fitted, rng = self._model, partial(stream, self._seed, "random faces")
+                return lambda one: model.random_face(fitted, rng(one.number), one.level, recipe.components)
+            case settings.Reconstruction():
+                rebuild = partial(model.reconstruction, self._model, vary=recipe.vary, held_out=recipe.held_out)
+                return lambda one: rebuild(one.made_from[0], int(one.level))
+            case settings.Symmetrical():
+                pairs = self._twins
+                return lambda one: symmetry.symmetrical(faces, own(one), one.level, recipe.vary, pairs)
+            case settings.Composite():
+                return lambda one: illusions.composite(faces, own(one), own(one, 1), recipe.cut)[1]
+        return own
+
+    def _sketch(self, recipe: Recipe, make: Make, one: Listed) -> tuple[np.ndarray, np.ndarray]:
+        faces = self._faces
+        if isinstance(recipe, settings.Plain):  # from the portrait, which no warp has softened
+            row = blends.row_of(faces, one.made_from[0])
+            image, shape = faces.portraits[row], faces.shapes[row]
+            return illusions.thatcherised(faces, image, shape) if recipe.recipe == "thatcherised" else image, shape
+        if isinstance(recipe, settings.Composite):
+            top, bottom = (blends.instance(faces, face) for face in one.made_from)
+            image, face = illusions.composite(faces, top, bottom, recipe.cut)
+            return image, face.shape
+        face = make(one)
+        return blends.draw(faces, face), face.shape
+
+    @cached_property
+    def _model(self) -> model.FaceModel:
+        return model.FaceModel(self._faces, self._space())
+
+    @cached_property
+    def _twins(self) -> np.ndarray:
+        return symmetry.twins(self._faces)
+
+    @contextmanager
+    def _naming(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except MienError as error:
+            raise MienError(f"{self._file}: stimuli.{name}: {error}") from None
+
+
+def _ratings(faces: FaceSet, recipe: settings.Transform) -> np.ndarray:
+    """The targets' values in a column of faces.csv: in standard deviations, or 1 for one category and 0 for the rest."""
+    rows, column = [faces.faces[row].attributes for row in faces.targets], recipe.attribute.lower()
+    if column not in rows[0]:
+        raise MienError(f"faces.csv has no column {recipe.attribute!r}. {did_you_mean(column, rows[0])}")
+    cells = [row[column].strip().casefold() for row in rows]
+    cells = ["" if cell in ("na", "n/a", "nan") else cell for cell in cells]
+    if recipe.towards is not None:
+        if (wanted := recipe.towards.casefold()) not in cells:
+            raise MienError(f"no face has {column} {recipe.towards!r}. {did_you_mean(wanted, sorted(cells))}")
+        return np.array([cell == wanted if cell else np.nan for cell in cells], float)
+    try:
+        values = np.array([float(cell.replace(",", ".") or "nan") for cell in cells])
+    except ValueError:
+        example = next(filter(None, cells))
+        raise MienError(f'{column} in faces.csv is not all numbers. Name a category: towards = "{example}".') from None
+    known = values[np.isfinite(values)]
+    return values / known.std(ddof=1) if len(set(known)) > 1 else values
