@@ -72,4 +72,4 @@ if __name__ == "__main__":
         file = study.path / "study.toml"
         file.write_text(file.read_text(encoding="utf-8").replace("count = 200", "count = 50"), encoding="utf-8")
         FIGURES.mkdir(exist_ok=True)
-        gallery(study, recipes("s001", "s002", "gender", "female")).save(FIGURES / "recipes.jpg", quality=85)
+        gallery(study, recipes("s001", "s002", "sex", "female")).save(FIGURES / "recipes.jpg", quality=85)

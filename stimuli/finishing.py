@@ -32,7 +32,7 @@ def band_pass(image: np.ndarray, cycles: float, face_width: float, horizontal: b
             f"A face {face_width:.0f} pixels wide can be filtered at up to {face_width / SHORTEST_PERIOD:.1f} cycles "
             f"per face width, not {cycles:g}. Choose a coarser band, or larger pictures."
         )
-    exponent = 2 * math.log(SURROUND) / (SURROUND**2 - 1)  # 2π²σ²f² where the difference is greatest
+    exponent = 2 * math.log(SURROUND) / (SURROUND**2 - 1)  # 2 (π × sigma × frequency)² where the difference is greatest
     sigma = math.sqrt(exponent / 2) / math.pi * face_width / cycles
     gain = math.exp(-exponent) - math.exp(-exponent * SURROUND**2)
     values = np.asarray(image, np.float32)

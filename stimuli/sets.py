@@ -119,7 +119,7 @@ class SetMaker:
 
 
 def _ratings(faces: FaceSet, recipe: settings.Transform) -> np.ndarray:
-    """The targets' values in a column of faces.csv: in standard deviations, or 1 for one category and 0 for the rest."""
+    """The targets' values in a column of faces.csv: in standard deviations, or as 1 and 0 for a category."""
     rows, column = [faces.faces[row].attributes for row in faces.targets], recipe.attribute.lower()
     if column not in rows[0]:
         raise MienError(f"faces.csv has no column {recipe.attribute!r}. {did_you_mean(column, rows[0])}")
