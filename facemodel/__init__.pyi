@@ -1,5 +1,8 @@
 from . import public as public
 from .assembly import Assembler as Assembler
+from .attributes import apply_attribute as apply_attribute
+from .attributes import attribute_scores as attribute_scores
+from .attributes import attribute_vector as attribute_vector
 from .canonical import CCA as CCA
 from .canonical import cca as cca
 from .canonical import cca_null as cca_null
