@@ -8,6 +8,7 @@ from typing import Any
 
 from experiments.imports.admission import mismatch
 from experiments.imports.store import Batch, read_batches, write_batch
+from experiments.sets import kind_of
 from mien_io import MienError, fold_name, some
 
 from .folder import Folder
@@ -90,6 +91,8 @@ def clash(study: Folder, batch: Batch) -> str | None:
     settings = study.settings
     if (task := settings.used_tasks.get(batch.task)) is None:
         return "it belongs to an earlier design"
+    if kind_of(settings.trial_settings()["tasks"], batch.task) != task.type:
+        return "that task shows a recipe's pictures"
     faces = study.catalog.select(settings.selection(batch.task), settings.seed) if task.type == batch.kind else []
     return mismatch(batch, task.type, getattr(task, "scale", None), faces, ignored_faces(study, [batch]))
 

@@ -9,6 +9,7 @@ from .altering.blends import morph as morph
 from .altering.blends import shape_free as shape_free
 from .altering.blends import shape_only as shape_only
 from .altering.blends import transform as transform
+from .altering.hair import hair_keeper as hair_keeper
 from .altering.illusions import composite as composite
 from .altering.illusions import cut_row as cut_row
 from .altering.illusions import inverted as inverted

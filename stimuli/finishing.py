@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from facemodel import FaceSet
+from facemodel import FaceSet, HeadTemplate
 from facemodel.heads.template import LUMA
 from mien_io import MienError
 
@@ -16,8 +16,11 @@ SHORTEST_PERIOD = 4  # pixels: finer than this, a sampled Gaussian is no longer 
 
 
 def face_width(faces: FaceSet) -> float:
-    """The width in pixels of the average face, at the height of its eyes."""
+    """The width in pixels of the average face, at the height of its eyes and without hair or ears."""
     template = faces.template
+    if isinstance(template, HeadTemplate):
+        scale = template.frame.eye_distance * template.frame.width / template.eye_distance
+        return float(np.ptp(template.shape[template.inner, 0]) * scale)
     return float(template.outline(template.shape)[round(template.frame.eyes[0][1])].sum())
 
 

@@ -13,7 +13,7 @@ from facemodel import FaceSet, FaceSpace
 from mien_io import MienError, did_you_mean, stream
 
 from . import settings
-from .altering import blends, illusions, model, symmetry
+from .altering import blends, hair, illusions, model, symmetry
 from .altering.blends import Instance
 from .finisher import Finisher
 from .listing import Listed, Select, list_set
@@ -29,6 +29,7 @@ class SetMaker:
 
     def __init__(self, faces: FaceSet, select: Select, seed: int, space: Callable[[], FaceSpace], file: Path) -> None:
         self._faces, self._select, self._seed, self._space, self._file = faces, select, seed, space, file
+        self._keep_hair = hair.hair_keeper(faces)
 
     def make(self, name: str, recipe: Recipe) -> list[Stimulus]:
         def named(work: Callable[[Listed], Made], one: Listed) -> Made:
@@ -39,12 +40,12 @@ class SetMaker:
             if not self._faces.coloured and (getattr(recipe, "vary", "") == "texture" or recipe.recipe == "shape-free"):
                 raise MienError("these heads have no colour, so their textures do not differ. Vary their shape.")
             listed, make = list_set(name, recipe, self._select, self._seed), self._maker(recipe)
-            finisher = Finisher(self._faces, recipe, listed, partial(self._sketch, recipe, make))
 
         def arrays(one: Listed) -> Instance:
-            shape, texture = make(one)
+            shape, texture = self._keep_hair(make(one))
             return Instance(shape, texture.clip(0, 255))
 
+        finisher = Finisher(self._faces, recipe, listed, partial(self._sketch, recipe, arrays))
         return [
             Stimulus(one.id, one.about, partial(named, arrays, one), partial(named, finisher.picture, one))
             for one in listed

@@ -10,6 +10,7 @@ from mien_io.choosing import PORTRAIT, Name, Selection
 
 Vary = Literal["both", "shape", "texture"]
 Part = Literal["shape", "texture"]
+Mask = Literal["oval", "outline", "none"]
 VARIED = get_args(Vary)
 CUT = 0.4  # eye distances below the eyes: half way down the nose
 MOST_LEVELS = 101
@@ -55,7 +56,7 @@ class Finish(Settings):
     band: float | None = Field(None, ge=0.5)  # cycles per face width
     horizontal: bool = False
     crop: list[int] | None = Field(None, min_length=4, max_length=4)
-    mask: Literal["oval", "outline", "none"] | None = None  # without it, that of [pictures]
+    mask: Mask | None = None  # without it, that of [pictures]
     luminance: Target = None
     contrast: Target = None
     upside_down: bool = False
@@ -139,6 +140,7 @@ class Morph(OfPairs):
 class Composite(OfPairs):
     recipe: Literal["composite"]
     levels: Levels = Field([0.0, 0.5])  # the lower half's offset, in face widths
+    mask: Mask | None = "outline"  # two people's hair would not meet
     cut: float = Field(CUT, ge=0.1, le=1)
     gap: int = Field(0, ge=0, le=20)  # pixels
 

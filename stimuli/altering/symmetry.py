@@ -1,4 +1,4 @@
-"""Mirrored and symmetrical faces. Each point's twin is found from the mean shape, so any scheme or mesh will do."""
+"""Mirrored and symmetrical faces. Each point's twin is found from the shapes, so any scheme or mesh will do."""
 
 from typing import cast
 
@@ -20,7 +20,7 @@ from .places import point_places
 MOST_MISMATCH = 0.12  # between a landmark's reflection and its twin
 FACING = 0.05  # the weight of a vertex's normal, which tells the two lips, or lid and eyeball, apart
 FLIP = np.array([-1, 1, 1])
-ROUNDS, SMOOTHING = 3, 20
+ROUNDS, SMOOTHING, VOTERS = 3, 20, 200
 
 
 def twins(faces: FaceSet) -> np.ndarray:
@@ -29,7 +29,9 @@ def twins(faces: FaceSet) -> np.ndarray:
         return _vertex_twins(faces.template)
     places = point_places(faces, faces.template.shape)
     distances = cdist(places, places * FLIP[:2])
-    points, found = linear_sum_assignment(distances**2)
+    # Points that meet in the mean, such as an iris's top and the lid, part in single faces.
+    each = (point_places(faces, shape) for shape in faces.shapes[:VOTERS])
+    points, found = linear_sum_assignment(sum(cdist(own, own * FLIP[:2], "sqeuclidean") for own in each))
     if len(lone := np.flatnonzero((distances[points, found] > MOST_MISMATCH) & faces.regions["inner"])):
         raise MienError(
             f"Point {lone[0]} has no twin on the other side of the mean face. Symmetry needs front views, and "

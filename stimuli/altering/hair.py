@@ -1,0 +1,37 @@
+"""Hair that is a piece of mesh of its own. Styles do not lie on a line: pushed past the shortest, hair grows horns."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from facemodel import FaceSet
+
+from .blends import Instance
+
+
+def hair_points(faces: FaceSet) -> np.ndarray:
+    """Marks the pieces of a mesh that hold none of the inner face. A photograph has none."""
+    if not faces.are_heads:
+        return np.zeros(len(faces.template.shape), bool)
+    pieces = connected_components(faces.template.texel_graph())[1]
+    return ~np.isin(pieces, pieces[faces.regions["inner"]])
+
+
+def hair_keeper(faces: FaceSet) -> Callable[[Instance], Instance]:
+    """A function that keeps hair within the set's own range of colour, and of distance from the skin beneath."""
+    if not (hair := hair_points(faces)).any():
+        return lambda face: face
+    mean = faces.template.shape
+    roots = np.flatnonzero(~hair)[KDTree(mean[~hair]).query(mean[hair])[1]]
+    reach, colours = faces.shapes[:, hair] - faces.shapes[:, roots], faces.textures[:, hair]
+    reaches, shades = ((values.min(axis=0), values.max(axis=0)) for values in (reach, colours))
+
+    def keep(face: Instance) -> Instance:
+        shape, texture = face.shape.copy(), face.texture.copy()
+        shape[hair] = shape[roots] + (shape[hair] - shape[roots]).clip(*reaches)
+        texture[hair] = texture[hair].clip(*shades)
+        return Instance(shape, texture)
+
+    return keep
