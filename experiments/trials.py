@@ -1,5 +1,6 @@
 """A trial, and what a task is given to plan its trials from."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,18 +52,22 @@ class Deal:
 
     def half(self, rating: str) -> list[str]:
         """The faces that this participant studies in `rating`. Each two turns share out all the faces."""
-        return self._order(rating)[self.turn % 2 :: 2]
+        tests = [name for name, task in self.design.used_tasks.items() if getattr(task, "studied", None) == rating]
+        cycle = math.lcm(*(len(own) for name in (rating, *tests) for own in self.pictures(name).values()))
+        rng, places = stream(self.design.seed, self.group, rating, "halves", self.turn // 2), self._places(rating)
+        # Dealt picture by picture, so that each half gets its share of every set and level.
+        order = sorted(shuffled(list(self.pictures(rating)), rng), key=lambda face: places[face] % cycle)
+        return order[self.turn % 2 :: 2]
 
     def one_each(self, task: str, rating: str) -> dict[str, str]:
-        """One of a task's pictures for each face. A face's several pictures take turns within each half."""
-        pictures = self.pictures(task)
+        """One of a task's pictures for each face, which moves on to its next after every two turns."""
+        pictures, places = self.pictures(task), self._places(rating)
         require_memorable(self.catalog, pictures, self.pictures(rating))
-        places = {face: place // 2 + self.turn // 2 for place, face in enumerate(self._order(rating))}
         return {face: own[places[face] % len(own)] for face, own in pictures.items()}
 
-    def _order(self, rating: str) -> list[str]:
-        rng = stream(self.design.seed, self.group, rating, "halves", self.turn // 2)
-        return shuffled(list(self.pictures(rating)), rng)
+    def _places(self, rating: str) -> dict[str, int]:
+        order = shuffled(list(self.pictures(rating)), stream(self.design.seed, rating, "pictures"))
+        return {face: place for place, face in enumerate(order, self.turn // 2)}
 
 
 def shuffled(items: list[Any], rng: np.random.Generator) -> list[Any]:

@@ -109,13 +109,13 @@ def test_a_memory_task_shows_each_person_once_with_the_versions_balanced(study):
     sets = {"down": {"recipe": "inverted"}}
     design(study, sets, learn=RATE | {"stimuli": ["portrait", "down"], "half": True}, test=TEST).stimuli()
     olds = []
-    for slot in (0, 1):
+    for slot in range(4):
         trials = plan(study, slot)
         tested = {trial.stimuli[0]: trial.condition["old"] for trial in trials if trial.task == "test"}
         assert {name for name, old in tested.items() if old} == {t.stimuli[0] for t in trials if t.task == "learn"}
         assert list(Counter((name.split("/")[0], old) for name, old in tested.items()).values()) == [4] * 4
-        olds += [name[-3:] for name, old in tested.items() if old]
-    assert sorted(olds) == [f"{number:03}" for number in range(1, 17)]
+        olds += [name for name, old in tested.items() if old]
+    assert sorted(olds) == [f"{kind}/{number:03}" for kind in ("down", "portrait") for number in range(1, 17)]
 
 
 def test_a_picture_made_from_a_person_counts_as_showing_them(study):

@@ -282,3 +282,18 @@ def test_check_passes_a_sound_study_and_names_what_would_spoil_a_session(study, 
     (study.path / "stimuli" / "portrait" / "003.png").write_bytes(b"")
     spoilt = command("check", study.path, env=environment).stdout
     assert "003.png: missing or changed" in spoilt and "has no 了, 完" in spoilt
+
+
+def test_pictures_of_other_sizes_are_shown_pixel_for_pixel(study, sit):
+    sets = {"wide": {"recipe": "composite", "faces": 2}, "cut": {"recipe": "original", "crop": [9, 20, 70, 99]}}
+    sets["cut"]["faces"] = 2
+    rate = {"type": "rating", "question": "?", "stimuli": list(sets)}
+    edit(study, QUICK | {"stimuli": sets, "tasks": {"rate": rate}, "groups": {"all": ["rate"]}})
+    study.stimuli()
+    sitter, sizes = sit(study), set()
+    for value in range(1, 5):
+        sitter.next_trial()
+        assert_pixel_for_pixel(sitter, "other size")
+        sizes.add(tuple(sitter.screen["pictures"][0][3:]))
+        sitter.key(value)
+    assert len(sizes) == 2 and (61, 79) in sizes
