@@ -18,6 +18,8 @@ def level_means(ratings: pd.DataFrame) -> pd.DataFrame:
     `ratings` has the columns of CONDITION, and participant, face and rating. With fewer than 5 faces, such as one
     average or one continuum, the interval is over participants alone, and speaks only for those faces.
     """
+    apart = ratings.recipe.isin(["average", "component"])  # each group or component is a condition, not a sample
+    ratings = ratings.assign(set=ratings.set.where(~apart, ratings.set + "/" + ratings.face))
     rows = [dict(zip(CONDITION, key, strict=True)) | _summary(cell) for key, cell in ratings.groupby(CONDITION)]
     return pd.DataFrame(rows).sort_values(CONDITION, key=_levels_as_numbers, ignore_index=True)
 

@@ -18,7 +18,7 @@ def level_figure(table: pd.DataFrame) -> bytes:
                     axis.plot(at, line["mean"], "o-", color=colour, label=None if index else name)
                     axis.vlines(at, line.ci_low, line.ci_high, color=colour)
             axis.set_xticks(range(len(places)), places, rotation=40, ha="right")
-            axis.set(title=task, ylabel="Mean rating")
+            axis.set(title=task, ylabel="Mean rating", xlim=(-0.5, len(places) - 0.5))
             if rows.measure.nunique() > 1:
                 axis.legend(fontsize=7)
         return svg(figure)

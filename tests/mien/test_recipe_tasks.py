@@ -11,7 +11,7 @@ from PIL import Image
 
 import experiments
 from experiments.screen.canvas import Box
-from mien import MienError, responses, stimuli
+from mien import MienError, analysis, responses, stimuli
 from mien.commands.run import load_pictures
 from mien.commands.status import durations
 from mien.folder import Folder
@@ -181,3 +181,27 @@ def test_a_bad_recipe_is_refused_by_name_and_changes_nothing(study, sets, messag
 def test_a_task_must_name_a_set_that_there_is(study):
     with pytest.raises(MienError, match=r"no \[stimuli\.cars\]\. Did you mean 'car'"):
         design(study, {"car": CARICATURES}, rate=RATE | {"stimuli": "cars"}).stimuli()
+
+
+def test_imported_ratings_of_the_faces_are_not_pooled_with_ratings_of_their_caricatures(study):
+    design(study, {"car": CARICATURES}, rate=RATE | {"stimuli": "car"}).stimuli()
+    rows = [[f"p{who}", f"{face:03}", 1 + (who + face) % 10] for who in range(3) for face in range(1, 17)]
+    pd.DataFrame(rows, columns=["participant", "face", "rating"]).to_csv(study.path / "in.csv", index=False)
+    edit(study, {"groups.all": ["other"], "tasks.other": RATE})
+    study.import_responses(study.path / "in.csv", "rating", "rate")
+    edit(study, {"groups.all": ["rate"]})
+    add_session(study, "a", 0)
+    gathered = responses.gather(Folder(study.path))
+    (imported,), (shown,) = (gathered.analysed(kind).values() for kind in ("rating", "altered rating"))
+    assert {row["session"] for row in imported}.isdisjoint(row["session"] for row in shown)
+
+
+@pytest.mark.parametrize("faces", [1, 12])
+def test_a_levels_interval_covers_the_true_mean(faces):
+    rng, studies, people = np.random.default_rng(0), 600, 10
+    level, who, face = np.indices((studies, people, faces)).reshape(3, -1)
+    own = rng.normal(size=(studies, faces))[level, face] * (faces > 1)
+    ratings = pd.DataFrame({"level": level.astype(str), "participant": who, "face": face.astype(str)})
+    ratings["rating"] = rng.normal(size=(studies, people))[level, who] + own + rng.normal(size=len(level))
+    table = analysis.level_means(ratings.assign(task="t", measure="rating", studied_as="", set="s", recipe="morph"))
+    assert 0.02 <= ((table.ci_low > 0) | (table.ci_high < 0)).mean() <= 0.07
