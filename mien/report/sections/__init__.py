@@ -2,13 +2,14 @@
 
 from types import ModuleType
 
-from . import attributes, choices, completion, correlations, faces, memory, participants, similarity
+from . import altered, attributes, choices, completion, correlations, faces, memory, participants, similarity
 
 SECTIONS: dict[str, ModuleType] = {
     "participants": participants,
     "faces": faces,
     "similarity": similarity,
     "memory": memory,
+    "altered": altered,
     "attributes": attributes,
     "correlations": correlations,
     "completion": completion,
