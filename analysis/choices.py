@@ -1,6 +1,7 @@
 """Which completion do people choose? (Schumacher & Blanz, section IV)"""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -146,7 +147,7 @@ def _members(labels: np.ndarray) -> sparse.csc_array:
 def _summary(trials: pd.DataFrame, won: pd.Series, chance: float = 0.5) -> dict[str, object]:
     column = won.to_numpy(bool)[:, None]
     test = share_test(column, np.ones_like(column), trials.participant.to_numpy(), trials.face.to_numpy(), chance)
-    row = {name: values[0].item() for name, values in test.items()} | {"chance": chance}
+    row: dict[str, Any] = {name: values[0].item() for name, values in test.items()} | {"chance": chance}
     try:
         require(row["participants"], FEWEST_PARTICIPANTS, "participants")
         require(row["faces"], FEWEST_FACES, "faces")

@@ -32,9 +32,8 @@ for participants, faces in [(4, 200), (10, 100), (20, 100), (40, 40), (60, 100)]
     for spreads in [(0, 0), USUAL, (0.15, 0.15)]:
         won = preferring(trials, 0.5, spreads, STUDIES, rng) == 0
         p = share_test(won, np.ones_like(won), trials["participant"], trials["face"])["p"]
-        print(
-            f"{participants}, {faces}, {spreads}: {np.mean(p < 0.05):.1%}; {rate(trials, 0.55, spreads, 'equivalent'):.1%}"
-        )
+        alike = rate(trials, 0.55, spreads, "equivalent")
+        print(f"{participants}, {faces}, {spreads}: {np.mean(p < 0.05):.1%}; {alike:.1%}")
 
 print("\n200 faces and trials, no controls. Power at 55%, 60%, 62%, 65% and 70%; and to show equivalence at 50%")
 for participants in (4, 10, 15, 20, 25, 30):

@@ -114,7 +114,7 @@ def preferring(
     appeal[0] += lead / 2
     appeal[1] -= lead / 2
     reach = np.cumsum(np.exp(appeal) * offered.T[..., None], axis=0)
-    return np.sum(reach[:-1] <= rng.random(reach.shape[1:], np.float32) * reach[-1], axis=0, dtype=np.int8)
+    return np.asarray(np.sum(reach[:-1] <= rng.random(reach.shape[1:], np.float32) * reach[-1], axis=0), np.int8)
 
 
 def _lead(share: float, spread: float) -> float:

@@ -26,7 +26,7 @@ def cosines(split: Split, pairs: Pairs, attributes: Sequence[Attribute], directi
         for attribute, values in adjusted:
             vector, known = attribute_vector(pairs.fits[side].scores, values), ~np.isnan(values)
             cosine = vector @ along / np.linalg.norm(vector) / np.linalg.norm(along, axis=0)
-            r = np.corrcoef(values[known], variates[known, : pairs.reliable].T)[0, 1:] if pairs.reliable else []
+            r = np.corrcoef(values[known], variates[known].T)[0, 1 : 1 + pairs.reliable]
             about = attribute.low, attribute.high, attribute.source, _within(attribute, marks)
             rows += [(split.name, at + 1, part, attribute.name, cosine[at], r[at], *about) for at in range(len(r))]
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("pair", kind="stable", ignore_index=True)

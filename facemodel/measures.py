@@ -94,5 +94,5 @@ def _of_colour(faces: FaceSet, anchors: Anchors) -> list[Attribute]:
 
 
 def _contrast(at: dict[str, np.ndarray], plus: str, minus: str) -> np.ndarray:
-    first, second = (np.mean([at[name] for name in names.split()] or [0], axis=0) for names in (plus, minus))
+    first, second = (np.mean([at[name] for name in names.split()] or [np.zeros(1)], axis=0) for names in (plus, minus))
     return first - second

@@ -138,7 +138,8 @@ def cut_apart(faces: FaceSet, name: str) -> Split:
     Aligned by the other's, a region would take its position and size from it, and so correlate with it in any faces.
     """
     if name in WHOLE_FACE_SPLITS or why_not(faces, name):
-        return cut(faces, name, texture=False)
+        split = cut(faces, name, texture=False)
+        return _without_turns(split) if "front" in name.split("-") else split
     regions, shapes = _regions(faces, *name.split("-")), faces.shapes[faces.targets]
     seen, unseen = (Marks(points & faces.regions["inner"]) for points in regions)
     for side in (seen, unseen):
@@ -148,6 +149,18 @@ def cut_apart(faces: FaceSet, name: str) -> Split:
             own = shape.take(points, axis=0).astype(float)
             shape[points] = transform(own, similarity_transform(own, goal, scale=not faces.are_heads))
     return Split(name, faces, shapes, seen, unseen, regions[1])
+
+
+def _without_turns(split: Split) -> Split:
+    """The small turns that aligned the heads moved x and y with z. Take from each all that a turn could have added."""
+    inner = np.flatnonzero(split.faces.regions["inner"])
+    mean = split.faces.template.shape[inner].astype(float)
+    values, centred = split.shapes.take(inner, axis=1) - mean.astype(np.float32), mean - mean.mean(axis=0)
+    for axis, others in enumerate(([2], [2], [0, 1])):
+        basis = np.linalg.qr(centred[:, others])[0]
+        values[..., axis] -= values[..., axis] @ basis @ basis.T
+    split.shapes[:, inner] = values + mean
+    return split
 
 
 def with_regions(faces: FaceSet, regions: Mapping[str, Sequence[int | str]]) -> FaceSet:

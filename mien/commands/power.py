@@ -113,9 +113,15 @@ def _coded_jobs(
     settings: StudySettings, catalog: experiments.Catalog, model: Model, lacking: list[str]
 ) -> Iterator[Job]:
     """Sorts and ratings, on the set's own faces: the design's, half of them, and twice as many if there are."""
-    used, rng = settings.used_tasks, stream(settings.seed, "power", "faces")
+    used = {name: task for name, task in settings.used_tasks.items() if not settings.sets(name)}
+    lacking += [
+        f"{name}: shows a recipe's pictures, which mien power leaves out."
+        for name in settings.used_tasks
+        if name not in used
+    ]
+    rng = stream(settings.seed, "power", "faces")
     sorts, rated = ([name for name, task in used.items() if task.type == kind] for kind in ("sorting", "rating"))
-    tested = {task.studied: name for name, task in used.items() if task.type == "recognition"}
+    tested = {task.studied: name for name, task in used.items() if task.type == "recognition" and task.studied in used}
     for name in [*rated, *sorts]:
         space, coding, own = (
             model.space,

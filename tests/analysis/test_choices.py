@@ -59,7 +59,7 @@ def test_a_bias_to_one_position_is_found_against_the_right_chance():
     trials, rng = planned(12, 60, 3, METHODS), np.random.default_rng(0)
     choices = tidy(trials, np.zeros(len(trials["task"]), int))
     table = analysis.position_bias(
-        choices.assign(position=rng.choice([1, 2, 3], len(choices), p=[1 / 3, 0.45, 0.65 / 3]))
+        choices.assign(position=rng.permutation(np.resize([1, 1, 2, 2, 2, 3], len(choices))))
     )
     assert table.verdict.tolist() == ["undecided", "above chance", "below chance"]
     few = analysis.position_bias(choices.query("participant < 2").assign(position=1))

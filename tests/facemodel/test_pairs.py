@@ -19,6 +19,15 @@ def synthetic():
     return faces, heads.people, facemodel.measured_attributes(faces)
 
 
+@pytest.fixture(scope="module")
+def drawn(cartoon_set):
+    """The cartoons, with the left upper lid and eyebrow numbered from the outside in, as Psychomorph has them."""
+    order = np.arange(189)
+    order[18:23], order[71:77] = np.arange(22, 17, -1), np.arange(76, 70, -1)
+    template = replace(cartoon_set.template, shape=cartoon_set.template.shape[order])
+    return replace(cartoon_set, shapes=cartoon_set.shapes[:, order], template=template)
+
+
 def explored(faces, name, attributes, covariates=None):
     split = facemodel.cut_apart(faces, name)
     pairs = facemodel.correlate(split, np.random.default_rng(0), covariates=covariates)
@@ -39,13 +48,13 @@ def test_an_attribute_vector_is_the_covariance_with_the_ratings_and_scores_follo
     )
 
 
-def test_scores_from_inner_products_are_equation_8(cartoon_set):
+def test_scores_from_inner_products_are_equation_8(drawn):
     attribute, inner = (
-        facemodel.measured_attributes(cartoon_set)[0],
-        cartoon_set.shapes[:, cartoon_set.regions["inner"]],
+        facemodel.measured_attributes(drawn)[0],
+        drawn.shapes[:, drawn.regions["inner"]],
     )
     plain = facemodel.attribute_scores(inner, facemodel.attribute_vector(inner, attribute.values))
-    assert facemodel.scores_on(cartoon_set, [attribute])[0] == pytest.approx(plain / plain.std())
+    assert facemodel.scores_on(drawn, [attribute])[0] == pytest.approx(plain / plain.std())
 
 
 def test_measures_follow_the_traits_that_the_heads_were_made_from(synthetic):
@@ -60,11 +69,11 @@ def test_measures_follow_the_traits_that_the_heads_were_made_from(synthetic):
     assert np.corrcoef(measured["nose profile"], people["nose hump"])[0, 1] < -0.3
 
 
-def test_photographs_have_forty_measures_with_the_right_signs(cartoon_set):
-    shapes = cartoon_set.shapes.copy()
+def test_photographs_have_forty_measures_with_the_right_signs(drawn):
+    shapes = drawn.shapes.copy()
     shapes[0, [87, 93], 0] += -4, 4
     shapes[1, [73, 74, 83, 84, 79, 80, 85, 86], 1] -= 4
-    measured = {own.name: own.values for own in facemodel.measured_attributes(replace(cartoon_set, shapes=shapes))}
+    measured = {own.name: own.values for own in facemodel.measured_attributes(replace(drawn, shapes=shapes))}
     assert len(measured) >= 40
     assert (measured["mouth width"].argmax(), measured["eyebrow curve"].argmax()) == (0, 1)
 
@@ -120,18 +129,18 @@ def test_a_covariate_is_taken_out_as_by_regression(synthetic):
     assert pairs.table.r.to_numpy() == pytest.approx(CanCorr(*scores).cancorr, abs=1e-4)
 
 
-def test_many_covariates_make_no_pairs_out_of_noise(cartoon_set):
+def test_many_covariates_make_no_pairs_out_of_noise(drawn):
     rng, found = np.random.default_rng(0), 0
     for _ in range(12):
-        noise = rng.normal(size=cartoon_set.shapes.shape)
-        split = facemodel.cut_apart(replace(cartoon_set, shapes=cartoon_set.template.shape + noise), "upper-lower")
+        noise = rng.normal(size=drawn.shapes.shape)
+        split = facemodel.cut_apart(replace(drawn, shapes=drawn.template.shape + noise), "upper-lower")
         found += facemodel.correlate(split, rng, 5, rng.normal(size=(44, 20))).reliable > 0
     assert found <= 2
 
 
-def test_cosines_and_steps_are_those_of_the_faces_own_vectors(cartoon_set):
-    attributes = facemodel.measured_attributes(cartoon_set)
-    split, pairs, cosines, _ = explored(cartoon_set, "upper-lower", attributes)
+def test_cosines_and_steps_are_those_of_the_faces_own_vectors(drawn):
+    attributes = facemodel.measured_attributes(drawn)
+    split, pairs, *_ = explored(drawn, "upper-lower", attributes)
     values = split.values(split.unseen, "shape").reshape(44, -1)
     pattern = facemodel.attribute_vector(values, pairs.variates(1)[:, 0]) * 44 / 43
     assert pairs.step(1, 0) @ values == pytest.approx(pattern, abs=1e-6)
@@ -142,9 +151,9 @@ def test_cosines_and_steps_are_those_of_the_faces_own_vectors(cartoon_set):
         assert table.cosine.item() == pytest.approx(a @ b / np.linalg.norm(a) / np.linalg.norm(b))
 
 
-def test_a_part_is_pictured_with_the_other_left_alone(cartoon_set):
-    split, pairs, *_ = explored(cartoon_set, "eyes-mouth", [])
-    ((apart, _),) = stimuli.Mover(cartoon_set).along_pairs(split, pairs, 1, "patterns")
+def test_a_part_is_pictured_with_the_other_left_alone(drawn):
+    split, pairs, *_ = explored(drawn, "eyes-mouth", [])
+    ((apart, _),) = stimuli.Mover(drawn).along_pairs(split, pairs, 1, "patterns")
     eyes, mouth = (np.abs(apart[at].astype(int) - apart[at + 1]) for at in (0, 2))
     assert eyes[70:100].sum() > 20 * eyes[130:160].sum()
     assert mouth[130:160].sum() > 20 * mouth[70:100].sum()

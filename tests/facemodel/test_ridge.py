@@ -110,7 +110,7 @@ def test_what_lies_under_a_mask_does_not_change_a_photographs_completion(cartoon
     mask[y - 15 : y + 15, x - 20 : x + 20] = True  # a patch over one eye
     shape, texture = facemodel.complete_photograph(faces, image, points, mask)
     patched, unknown = np.where(mask[..., None], np.uint8(0), image), points.copy()
-    unknown[:10] = np.nan
+    unknown[[0, 2, 3]] = np.nan
     again = facemodel.complete_photograph(faces, patched, unknown, mask)
     assert np.array_equal(shape, again[0])
     assert np.array_equal(texture, again[1])

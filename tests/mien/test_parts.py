@@ -26,7 +26,7 @@ def test_a_ready_design_with_three_alternatives_runs_to_a_report(small, cartoons
     study = small("completion-texture-3")
     rows = [f"{path.name},<b>{'ab'[at % 2]}</b>,{at or 'NA'}" for at, path in enumerate(sorted(cartoons.glob("*.png")))]
     (study.path / "faces.csv").write_text("\n".join(["file,kind,age", *rows]))
-    changes = {"splits": ["brows-lower"], "regions": {"brows": ["71-86"]}, "covariates": ["age"], "pictured": 1}
+    changes = {"splits": ["brows-lower"], "regions": {"brows": ["0-49", "71-86"]}, "covariates": ["age"], "pictured": 1}
     edit(study, {f"correlations.{key}": value for key, value in changes.items()})
     study.stimuli()
     study.simulate(6)
