@@ -97,7 +97,7 @@ def scores_on(faces: FaceSet, attributes: Sequence[Attribute]) -> list[np.ndarra
     A measured attribute uses what it was measured from. Any other uses shape and texture, with equal variance.
     """
     inner, rows = faces.regions["inner"], faces.targets
-    products = {"shape": gram(faces.shapes[rows][:, inner])}
+    products = {"shape": gram(faces.shapes[np.ix_(rows, inner)])}
     if faces.coloured:
         products["texture"] = gram(faces.textures[rows][:, faces.template.texels_touching(inner)])
     both = Part(products).joint(np.arange(len(rows)))

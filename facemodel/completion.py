@@ -82,10 +82,11 @@ class Completion:
         """For each method, (faces, nodes): the squared error at each hidden point or texel."""
         sources, count = self.sources(of, np.flatnonzero(self.split.unseen.kinds[of])), len(self.split.rows)
         flat = sources.reshape(len(sources), -1)
-        flat = flat - flat[:count].mean(axis=0)  # weights sum to 1, so this only spares precision
+        flat -= flat[:count].mean(axis=0)  # weights sum to 1, so this only spares precision
         for method in methods:
             weights = self.weights_for(method, of).astype(flat.dtype)
-            miss = (weights @ flat[: weights.shape[1]] - flat[:count]).reshape(count, -1, sources.shape[2])
+            miss = (weights - np.eye(*weights.shape, dtype=flat.dtype)) @ flat[: weights.shape[1]]
+            miss = miss.reshape(count, -1, sources.shape[2])
             yield np.einsum("fnv,fnv->fn", miss, miss)
 
     def face_errors(self, method: str, of: str) -> np.ndarray:

@@ -155,11 +155,11 @@ def _without_turns(split: Split) -> Split:
     """The small turns that aligned the heads moved x and y with z. Take from each all that a turn could have added."""
     inner = np.flatnonzero(split.faces.regions["inner"])
     mean = split.faces.template.shape[inner].astype(float)
-    values, centred = split.shapes.take(inner, axis=1) - mean.astype(np.float32), mean - mean.mean(axis=0)
+    centred = mean - mean.mean(axis=0)
     for axis, others in enumerate(([2], [2], [0, 1])):
         basis = np.linalg.qr(centred[:, others])[0]
-        values[..., axis] -= values[..., axis] @ basis @ basis.T
-    split.shapes[:, inner] = values + mean
+        for shape in split.shapes:
+            shape[inner, axis] -= basis @ ((shape[inner, axis] - mean[:, axis]) @ basis)
     return split
 
 

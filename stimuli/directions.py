@@ -21,14 +21,14 @@ class Mover:
 
     def __init__(self, faces: FaceSet) -> None:
         self._faces = faces
-        self._values = {"shape": faces.shapes[faces.targets], "texture": faces.textures[faces.targets]}
-        self._mean = {kind: values.mean(axis=0, dtype=float) for kind, values in self._values.items()}
+        self._values = {"shape": faces.shapes, "texture": faces.textures}
+        self._mean = {kind: self._sum(kind, np.ones(len(faces.targets))) / len(faces.targets) for kind in self._values}
 
     def along_attribute(self, attribute: Attribute, index: int | None = None) -> list[np.ndarray]:
         """Figure 1: the average face, or the target `index`, with less of an attribute, as it is and with more."""
         kinds = [attribute.source] if attribute.source in self._values else list(self._values)
-        spread = np.nanstd(attribute.values)
-        change = {kind: attribute_vector(self._values[kind], attribute.values) / spread for kind in kinds}
+        weights = attribute_vector(np.eye(len(attribute.values)), attribute.values) / np.nanstd(attribute.values)
+        change = {kind: self._sum(kind, weights) for kind in kinds}
         # Two categories lie about one standard deviation to either side of their mean.
         far = SPREAD / 2 if len(np.unique(attribute.values[~np.isnan(attribute.values)])) == 2 else SPREAD
         yaw = 90 if attribute.axis == 2 else 0
@@ -44,12 +44,18 @@ class Mover:
         for pair in range(count):
             apart, both = [], dict.fromkeys(self._values, np.zeros(1))
             for side, (kind, reach) in enumerate(reaches):
-                step = pairs.step(side, pair, directions)
-                change = np.einsum("f,fnv->nv", step.astype(np.float32), self._values[kind]) * reach
+                change = self._sum(kind, pairs.step(side, pair, directions)) * reach
                 apart += [self._draw({kind: change}, amount, yaws[side]) for amount in (-SPREAD, SPREAD)]
                 both[kind] = both[kind] + change / np.maximum(sum(r for k, r in reaches if k == kind), 1)
             plates.append((apart, [self._draw(both, amount, max(yaws) / 2) for amount in SLIDER_STEPS]))
         return plates
+
+    def _sum(self, kind: str, weights: np.ndarray) -> np.ndarray:
+        """Of the targets, one at a time: a copy of them all would be large."""
+        total = np.zeros(self._values[kind].shape[1:], np.float32)
+        for row, weight in zip(self._faces.targets, weights.astype(np.float32), strict=True):
+            total += weight * self._values[kind][row]
+        return total
 
     def _reach(self, side: Marks) -> tuple[str, np.ndarray]:
         kind, marked = next(iter(side.kinds.items()))
@@ -58,7 +64,8 @@ class Mover:
         return kind, reach * np.isin(np.arange(where.shape[1]), range(*side.axes)) if kind == "shape" else reach
 
     def _draw(self, change: dict[str, np.ndarray], amount: float, yaw: float, index: int | None = None) -> np.ndarray:
-        base = self._mean if index is None else {kind: values[index] for kind, values in self._values.items()}
+        row = self._faces.targets[index or 0]
+        base = self._mean if index is None else {kind: values[row] for kind, values in self._values.items()}
         shape, texture = (apply_attribute(base[kind], change.get(kind, np.zeros(1)), amount) for kind in base)
         picture = self._faces.template.draw(shape, texture.clip(0, 255), yaw)
         return small(picture if yaw else masked(picture, shape, self._faces.template))

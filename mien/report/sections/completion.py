@@ -7,7 +7,7 @@ import pandas as pd
 import stimuli
 from analysis.inference import require
 from facemodel.splits import reverse
-from mien_io import in_parallel
+from mien_io import track
 
 from ...model import EXACT
 from .. import parts
@@ -45,7 +45,7 @@ def build(inputs: Inputs) -> Section:
             },
         }
 
-    found = list(in_parallel(describe, names, "Mapping errors"))
+    found = [describe(name) for name in track(names, "Mapping errors")]  # one at a time, to spare memory
     return Section(
         {
             name: pd.DataFrame(row for own in found for row in own[name])
