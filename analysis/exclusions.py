@@ -16,15 +16,15 @@ def broken_rules(tables: Mapping[str, list[Any]], rules: Exclusions) -> dict[str
     answers: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for task, rows in tables.items():
         for row in rows:
-            if "rating" in row or "chosen" in row:
+            if "rating" in row or "chosen" in row or "position" in row:
                 answers[row["session"]][task].append(row)
     reasons = {session: list(_reasons(by_task, rules)) for session, by_task in answers.items()}
     return {session: found for session, found in reasons.items() if found}
 
 
 def _reasons(by_task: Mapping[str, list[Row]], rules: Exclusions) -> Iterator[str]:
-    for task, rows in by_task.items():
-        if len(rows) < FEWEST_TRIALS:
+    for task, every_row in by_task.items():
+        if len(rows := [row for row in every_row if not row.get("catch")]) < FEWEST_TRIALS:
             continue
         fast = sum(row.get("rt") is not None and row["rt"] < rules.fast_seconds for row in rows)
         if fast > rules.most_fast * len(rows):

@@ -30,4 +30,5 @@ class Exclusions(Settings):
     most_fast: float = Field(1, ge=0, le=1)  # the share of a task's responses that may be faster
     most_same: float = Field(1, ge=0, le=1)  # the share of a task's responses that may be one and the same
     least_catch: float = Field(0, ge=0, le=1)  # the share of catch trials that must be passed
+    unfinished: bool = True  # with false, the tasks that they did finish are analysed
     known_faces: bool = True  # leave out a participant's ratings and choices of people whom they knew

@@ -26,6 +26,5 @@ with staged(study, load_pictures(study), this_station(), windowed=False) as (sta
         start = time.perf_counter()
         stage.overlay([(portraits[0], Box(x, 200, 80, 100))])
         frames.append(time.perf_counter() - start)
-print(
-    f"{screen['size']}: a frame {1000 * statistics.median(frames):.1f} ms, a new screen {1000 * statistics.median(prepared):.0f} ms"
-)
+frame, screenful = (1000 * statistics.median(seconds) for seconds in (frames, prepared))
+print(f"{screen['size']}: a frame takes {frame:.1f} ms, and a new screen {screenful:.0f} ms")

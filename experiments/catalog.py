@@ -1,7 +1,7 @@
 """The pictures that trials can name, and whose faces they show."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -59,6 +59,11 @@ class Catalog:
         """The face under which responses to a stimulus are counted."""
         about = self.stimuli[stimulus]
         return about["face"] if "set" in about else self._targets[self.faces[about["face"]]["person"]]
+
+    @cached_property
+    def whole(self) -> "Catalog":
+        """With no face excluded."""
+        return replace(self, excluded=frozenset()) if self.excluded else self
 
     @cached_property
     def splits(self) -> list[str]:

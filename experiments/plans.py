@@ -1,6 +1,6 @@
 """One participant's trials, in order: a pure function of the design, the stimuli and the participant's slot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mien_io import MienError, raise_all
 
@@ -83,6 +83,14 @@ def check_design(design: Design, catalog: Catalog) -> None:
 def _trials(deal: Deal) -> list[Trial]:
     task = deal.design.tasks[deal.task]
     try:
-        return TASKS[task.type].plan(task, deal)
+        # Dealt as if no face were excluded, so that excluding one in mid-study leaves the rest counterbalanced.
+        trials = TASKS[task.type].plan(task, replace(deal, catalog=deal.catalog.whole))
     except MienError as error:
         raise MienError(f"tasks.{deal.task}: {error}") from None
+    if not deal.catalog.excluded:
+        return trials
+    kept = [
+        replace(trial, stimuli=[s for s in trial.stimuli if trial.practice or deal.catalog.may_show(s)])
+        for trial in trials
+    ]
+    return [own for own, dealt in zip(kept, trials, strict=True) if own == dealt or task.type in ("sorting", "known")]

@@ -70,6 +70,7 @@ class Choice(FaceTask):
     trials: int = Field(200, ge=1, le=5000)
     alternatives: Literal[2, 3] = 2
     controls: list[Literal["truth", "average", "other"]] = Field(["truth", "average", "other"])
+    catch: int = Field(0, ge=0, le=50)
     control_share: float = Field(0.1, ge=0, le=1)
     exposure: float | None = Field(None, gt=0, le=600)
     practice: int = Field(0, ge=0, le=20)

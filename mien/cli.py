@@ -112,10 +112,10 @@ def run(
     pilot: Annotated[bool, typer.Option("--pilot", help="A few trials of every task, never analysed.")] = False,
     windowed: Windowed = False,
 ) -> None:
-    """Run or resume one session. Ctrl+Shift+Q stops it."""
+    """Run or resume one session. Ctrl+Shift+Q or Ctrl+Shift+F12 stops it."""
     opened = mien.Study(study)
     participant = participant or ("pilot" if pilot else typer.prompt("Participant id"))
-    session = opened.run(participant, pilot, windowed, lambda question: sys.stdin.isatty() and typer.confirm(question))
+    session = opened.run(participant, pilot, windowed, _confirm)
     if session is None:
         print("Consent was not given. Nothing was stored.")
     elif session.finished or pilot:
@@ -174,6 +174,13 @@ def analyze(
     """Write the tables, figures and report."""
     report = mien.Study(study).analyze(simulated)
     print(f"Wrote tables and figures in {report.parent}.\nNext: open {report}")
+
+
+def _confirm(question: str) -> bool:
+    try:
+        return typer.confirm(question)
+    except typer.Abort:  # nobody is there to answer
+        return False
 
 
 def _command(name: str, study: Path) -> str:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 import experiments
 import stimuli
-from mien_io import MienError, differences, read_settings
+from mien_io import MienError, Spellings, did_you_mean, differences, fold_name, read_settings, read_table
 
 from .settings import StudySettings
 
@@ -27,6 +27,11 @@ class Folder:
         self.settings = read_settings(self.file, StudySettings)
 
     @property
+    def table(self) -> Path | None:
+        """faces.csv, if there is one."""
+        return next((path for path in self.root.iterdir() if path.name.lower() == "faces.csv"), None)
+
+    @property
     def has_stimuli(self) -> bool:
         return (self.stimuli / "manifest.json").exists()
 
@@ -39,11 +44,11 @@ class Folder:
         return self.catalog_of(self.manifest.faces, self.manifest.stimuli)
 
     def catalog_of(self, faces: dict[str, dict[str, Any]], entries: list[stimuli.Entry]) -> experiments.Catalog:
-        named = {name.casefold() for name in self.settings.faces.exclude}
+        named = {fold_name(name) for name in self.settings.faces.exclude}
         gone = {
-            about["person"] for face, about in faces.items() if face.casefold() in named and about["role"] == "target"
+            about["person"] for face, about in faces.items() if fold_name(face) in named and about["role"] == "target"
         }
-        excluded = [face for face, about in faces.items() if face.casefold() in named or about["person"] in gone]
+        excluded = [face for face, about in faces.items() if fold_name(face) in named or about["person"] in gone]
         about = {
             entry.id: {**entry.about, "file": entry.file, "sha256": entry.sha256}
             | {"width": str(entry.width), "height": str(entry.height)}
@@ -59,10 +64,38 @@ class Folder:
         return self.settings.trial_settings() | {"stimuli": self.manifest.sha256}
 
     def require_current_stimuli(self) -> None:
-        if changes := differences(self.manifest.settings, self.settings.stimulus_settings()):
-            seen = any(self.raw.glob("*.jsonl"))
-            fix = "People have seen them, so set it back, or make a new study." if seen else "Run mien stimuli again."
-            raise MienError(f"{self.file}: since the stimuli were made, {'; '.join(changes)}. {fix}")
+        for path, changes in [
+            (self.file, differences(self.manifest.settings, self.settings.stimulus_settings())),
+            (self.table, list(self._changes_to_table())),
+        ]:
+            if changes:
+                seen = any(self.raw.glob("*.jsonl"))
+                fix = (
+                    "People have seen them, so set it back, or make a new study." if seen else "Run mien stimuli again."
+                )
+                raise MienError(f"{path}: since the stimuli were made, {'; '.join(changes[:5])}. {fix}")
+
+    def _changes_to_table(self) -> Iterator[str]:
+        """Changes to what plans rest on: who is who, and the columns that tasks choose their faces by."""
+        faces = self.manifest.faces
+        filters = (self.settings.selection(name) for name in self.settings.used_tasks)
+        columns = {column.lower() for wanted in filters if isinstance(wanted, dict) for column in wanted}
+        spellings = Spellings((face, face) for face in faces)
+        for row in read_table(self.table, "file").values() if self.table else ():
+            written = PurePosixPath(row["file"].replace("\\", "/"))
+            if len(matches := spellings.matches(written.name) or spellings.matches(written.stem)) == 1:
+                then = {**faces[matches[0]]["attributes"], **faces[matches[0]]}
+                now = row | {"person": row.get("person") or matches[0], "role": row.get("role") or "target"}
+                for column in sorted({"person", "role"} | columns):
+                    if not Spellings([(then.get(column, ""), "")]).matches(now.get(column, "")):
+                        yield f"the {column} of {matches[0]} was {then.get(column)!r} and is now {now.get(column)!r}"
+
+    def require_known_exclusions(self) -> None:
+        """A lab PC has no faces to check a mistyped id against, and would go on showing that face."""
+        known = {fold_name(face) for face in (*self.manifest.faces, *self.manifest.left_out)}
+        for name in self.settings.faces.exclude:
+            if fold_name(name) not in known:
+                raise MienError(f"{self.file}: faces.exclude: no face has the id {name!r}. {did_you_mean(name, known)}")
 
     def require_one_design(self, sessions: list[experiments.Session]) -> None:
         design = self.design() if sessions else {}

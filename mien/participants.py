@@ -47,7 +47,10 @@ class Withdrawn:
 
     @classmethod
     def of(cls, sessions: list[str], participant: str | None) -> "Withdrawn":
-        return cls(frozenset(sessions), frozenset([digest(participant)] if participant else []))
+        return cls(
+            frozenset(sessions),
+            frozenset([digest(participant), digest([likeness(participant)])] if participant else []),
+        )
 
     def write(self, root: Path) -> None:
         record = {key: sorted(ids) for key, ids in vars(self).items()}
@@ -55,6 +58,9 @@ class Withdrawn:
 
     def has(self, participant: str) -> bool:
         return digest(participant) in self.digests
+
+    def resembles(self, participant: str) -> bool:
+        return digest([likeness(participant)]) in self.digests
 
     def __or__(self, other: "Withdrawn") -> "Withdrawn":
         return Withdrawn(self.sessions | other.sessions, self.digests | other.digests)

@@ -11,9 +11,10 @@ from experiments.catalog import made_from
 from experiments.sets import kind_of
 from mien_io import MienError, did_you_mean
 
+from . import standing
 from .folder import Folder
 from .imported import Imported, beside
-from .participants import Withdrawn, likeness
+from .participants import Withdrawn
 
 Row = dict[str, Any]
 
@@ -28,6 +29,7 @@ class Responses:
     ignored_faces: frozenset[str]
     known: frozenset[tuple[str, str]]  # a session, and a face whose ratings and choices in it are left out
     imported: Imported = field(default_factory=Imported)
+    notes: dict[str, list[str]] = field(default_factory=dict)  # by session id
 
     def analysed(self, kind: str) -> dict[str, list[Row]]:
         """The rows that count, for each task of a kind. The session stands for the participant: ids may clash."""
@@ -48,10 +50,7 @@ class Responses:
 
     def flags(self, session: experiments.Session) -> list[str]:
         """What a reader should know about a session, though it excludes nobody."""
-        gaps = (row for task, rows in self.tables.items() if self.kinds[task] == "gap" for row in rows)
-        long = [row["minutes"] for row in gaps if row["session"] == session.header["session"] and row["overran"]]
-        resumed = [f"interrupted before trial {event['trial']}" for event in session.of_kind("resume")]
-        return resumed + [f"the gap ran over, to {minutes:.0f} minutes" for minutes in long]
+        return self.notes[session.header["session"]]
 
 
 def gather(study: Folder, simulated: bool = False) -> Responses:
@@ -62,8 +61,8 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
     for session_id, participant in participants.items():
         if not simulated and {session_id, participant} & set(rules.participants):
             excluded[session_id].append("listed under exclusions.participants")
-    standing = [session for session in sessions if session.header["session"] not in excluded]
-    study.require_one_design(standing)
+    listed = [session for session in sessions if session.header["session"] not in excluded]
+    study.require_one_design(listed)
     legible = [session for session in sessions if session.header["design"]["stimuli"] == study.manifest.sha256]
     tables = experiments.tidy_rows(legible, study.catalog) if legible else {}
     designs = [session.header["design"]["tasks"] for session in legible]
@@ -74,12 +73,17 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
     for task, batches in imported.tasks.items():
         kinds[task] = batches[0].kind
         tables.setdefault(task, []).extend(row for batch in batches for row in batch.rows(task))
-    for reasons in (_shared_ids(standing, rules.namesakes), imported.reasons, analysis.broken_rules(tables, rules)):
+    left = standing.unfinished(listed) if rules.unfinished else {}
+    clashes = {} if simulated else standing.shared_ids(listed, rules.namesakes, withdrawn)
+    for reasons in (left, clashes, imported.reasons, analysis.broken_rules(tables, rules)):
         for session_id, found in reasons.items():
             excluded[session_id] += found
     ignored = imported.ignored_faces | (study.catalog.excluded if study.has_stimuli else frozenset())
     left_out = frozenset(known if rules.known_faces else [])
-    return Responses(sessions, tables, kinds, participants, dict(excluded), ignored, left_out, imported)
+    notes = standing.notes(sessions, excluded, study.settings)
+    for row in (row for task, rows in tables.items() if kinds[task] == "gap" for row in rows if row["overran"]):
+        notes[row["session"]].append(f"the gap ran over, to {row['minutes']:.0f} minutes")
+    return Responses(sessions, tables, kinds, participants, dict(excluded), ignored, left_out, imported, notes)
 
 
 def require_known_exclusions(study: Folder, responses: Responses) -> None:
@@ -106,21 +110,3 @@ def _each_once(sessions: list[experiments.Session]) -> list[experiments.Session]
         if (first := seen.setdefault(session.header["session"], session)) is not session:
             raise MienError(f"{first.path} and {session.path} are copies of one session. Remove the shorter one.")
     return sessions
-
-
-def _shared_ids(sessions: list[experiments.Session], namesakes: list[str]) -> dict[str, list[str]]:
-    """Sessions that may be one person's, unless whoever ran the later one said that it was somebody else."""
-    alike = defaultdict(list)
-    for session in sessions:
-        alike[likeness(session.participant)].append(session.header)
-    return {
-        one["session"]: [
-            f"session {other['session']} has the id {other['participant']} too. If these are two people, add the id to "
-            "exclusions.namesakes; if one, add the later session to exclusions.participants"
-        ]
-        for key, headers in alike.items()
-        if key not in map(likeness, namesakes)
-        for one in headers
-        for other in headers
-        if one is not other and other["session"] not in one["not"] and one["session"] not in other["not"]
-    }

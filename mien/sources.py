@@ -27,7 +27,7 @@ def read_model(source: str, root: Path) -> "facemodel.MorphableModel":
 
 def list_faces(study: Folder) -> list[facemodel.Face]:
     """Which faces there are. No picture or mesh is opened."""
-    settings, table = study.settings.faces, next(study.root.glob("faces.csv"), None)
+    settings, table = study.settings.faces, study.table
     if settings.source == "synthetic":
         with study.naming_the_file():
             everyone = facemodel.synthetic_faces(settings.count or SYNTHETIC_PEOPLE, _rng(study))

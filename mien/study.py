@@ -95,7 +95,7 @@ class Study:
         windowed: bool = False,
         confirm: Callable[[str], bool] = lambda question: False,
     ) -> "Session | None":
-        """Run or resume a session; None if the person declines. `confirm` is asked about an id like an earlier one."""
+        """Run or resume a session; None if the person declines. `confirm` is asked when an id is in doubt."""
         from .commands.run import run
 
         return run(self._folder, participant, pilot, windowed, confirm)

@@ -30,6 +30,7 @@ class Manifest:
     faces: dict[str, dict[str, Any]]  # by id: person, role, attributes and the SHA-256 of each of its files
     versions: dict[str, str]
     stimuli: list[Entry]
+    left_out: list[str]  # the faces that were already excluded
 
     @property
     def sha256(self) -> str:

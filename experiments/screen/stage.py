@@ -19,7 +19,8 @@ from .window import Event, Key, Press, Window
 
 POLL = 0.001  # seconds
 USUAL_REFRESH_RATE = 60
-LONGEST_ENTRY = 60
+SECOND_DIGIT = 0.8  # seconds
+SHOWN_OF_ENTRY = 40  # characters, from its end
 
 
 @dataclass(frozen=True)
@@ -123,13 +124,23 @@ class Stage:
                 elif entry and isinstance(event, Key):
                     typed = typed[:-1] if event.name == "backspace" else typed + event.name * (len(event.name) == 1)
                 if value is not None:
-                    return self.response(value, event) | extra
+                    return self.response(self._completed(event, value, keys), event) | extra
                 if entry and isinstance(event, Key):
-                    typed = typed[:LONGEST_ENTRY]
                     self._flip([self._sprites[0], *self._field(entry, typed)])
             if until <= hide:
                 return {"value": None}
             extra, hide = {"exposure": round(self._flip(without + self._sprites[1:]) - self._onset, 4)}, math.inf
+
+    def _completed(self, event: Event, value: Any, keys: Mapping[str, Any]) -> Any:
+        """A 1 may be the start of a 10, at the other end of the scale. The screen is blank while that is awaited."""
+        if isinstance(event, Key) and any(
+            name != event.name and name.startswith(event.name) and name.isdigit() for name in keys
+        ):
+            self._flip([])
+            for following in self.events(event.time + SECOND_DIGIT):
+                if isinstance(following, Key):
+                    return keys.get(event.name + following.name, value)
+        return value
 
     def message(self, text: str, buttons: Sequence[str] = ()) -> int:
         """Show text until it is dismissed, and give the number of the button that did it."""
@@ -173,5 +184,5 @@ class Stage:
             return []
         field = Canvas((round(entry.box.width), round(entry.box.height)), 255, self._font)
         field.em = round(entry.box.height / 2)
-        field.text(typed + "|", field.area)
+        field.text(typed[-SHOWN_OF_ENTRY:] + "|", field.area)
         return [(self._window.upload(field.image), (round(entry.box.x), round(entry.box.y)))]

@@ -25,6 +25,7 @@ from ..loop import Quit
 WINDOWED_SIZE = (1366, 768)
 DOUBLE_CLICK = 0.5  # seconds
 QUICKEST_REPRESS = 0.02  # seconds: no finger comes back sooner
+SLOWEST_REPEAT = 1.5  # so that a key whose release went to another window is not held for ever
 NAMED_KEYS = {"LEFT": "left", "RIGHT": "right", "BACKSPACE": "backspace", "ENTER": "enter", "NUM_ENTER": "enter"}
 
 
@@ -165,16 +166,15 @@ class _Input:
         self.quit = self.exposed = False
         self._key, self._left, self._height, self._scaling = key, mouse.LEFT, height, scaling
         self._named = {getattr(key, symbol): name for symbol, name in NAMED_KEYS.items()}
-        self._held: int | None = None
-        self._released_at = math.inf
+        self._held: dict[int, float] = {}  # each key that is down, and when it will count as up
         self._may_type = False
         self._last_press = NO_PRESS
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        fresh, control = symbol != self._held, modifiers & self._key.MOD_CTRL
-        self._held, self._released_at = symbol, math.inf
+        fresh, control = symbol not in self._held, modifiers & self._key.MOD_CTRL
+        self._held[symbol] = time.perf_counter() + SLOWEST_REPEAT
         name = "ctrl+z" if control and symbol == self._key.Z else self._named.get(symbol)
-        if control and modifiers & self._key.MOD_SHIFT and symbol == self._key.Q:
+        if control and modifiers & self._key.MOD_SHIFT and symbol in (self._key.Q, self._key.F12):
             self.quit = True
         elif fresh and name:
             self.events.append(Key(time.perf_counter(), name))
@@ -189,13 +189,12 @@ class _Input:
         return True
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
-        self._released_at = time.perf_counter()
+        self._held[symbol] = time.perf_counter() + QUICKEST_REPRESS
         return True
 
     def settle(self, up_to: float) -> None:
         """A held key may repeat as a release with a press at once, so a release counts only if none followed it."""
-        if up_to - self._released_at > QUICKEST_REPRESS:
-            self._held = None
+        self._held = {symbol: up for symbol, up in self._held.items() if up > up_to}
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
         if button == self._left:

@@ -34,7 +34,8 @@ def plan(task: Choice, deal: Deal) -> list[Trial]:
     ]
     if not trials:
         raise MienError("every method gives the same pictures, so there is nothing to choose between.")
-    return [rehearsal(trials[0], number) for number in range(task.practice)] + shuffled(trials, rng)
+    catches = [Trial(deal.task, [], {"catch": at % task.alternatives + 1}) for at in range(task.catch)]
+    return [rehearsal(trials[0], number) for number in range(task.practice)] + shuffled(trials + catches, rng)
 
 
 def _items(task: Choice, deal: Deal) -> list[Item]:
@@ -59,54 +60,68 @@ def _dealt(task: Choice, deal: Deal, items: list[Item], offers: list[Lineup]) ->
 
 
 def _trial(task: Choice, deal: Deal, item: Item, lineup: Lineup) -> Trial | None:
-    """None where two alternatives are the same picture, or one holds part of an excluded face."""
+    """None where two alternatives are the same picture."""
     catalog = deal.catalog
     above = [CUE, "truth"] if task.judge == "closeness" else [CUE]
     stimuli = list(filter(None, (catalog.completion(*item, method) for method in [*above, *lineup])))
     different = {catalog.stimuli[stimulus]["sha256"] for stimulus in stimuli[-len(lineup) :]}
-    if len(different) < len(lineup) or not all(map(catalog.may_show, stimuli)):
+    if len(different) < len(lineup):
         return None
     return Trial(deal.task, stimuli, {"question": task.judge, "above": len(stimuli) - len(lineup)})
 
 
 def _parts(trial: Trial) -> tuple[list[str], list[str]]:
-    return trial.stimuli[: trial.condition["above"]], trial.stimuli[trial.condition["above"] :]
+    above = trial.condition.get("above", 0)
+    return trial.stimuli[:above], trial.stimuli[above:]
 
 
 def ask(task: Choice, trial: Trial, stage: Stage) -> Response:
-    above, offered = _parts(trial)
+    above, count = _parts(trial)[0], task.alternatives
     canvas, (width, height) = stage.canvas(), stage.picture_size
     question, top, row, labels = canvas.stack(1.6 * canvas.em, height if above else 0, height, 1.4 * canvas.em)
     canvas.text(task.question, question)
+    if "catch" in trial.condition:
+        canvas.text(stage.texts.catch.replace("{number}", str(trial.condition["catch"])), row)
     pitch = width + canvas.em
-    places = row.narrowed(pitch * len(offered)).columns(len(offered))
-    for position, label in enumerate(labels.narrowed(pitch * len(offered)).columns(len(offered))):
+    places = row.narrowed(pitch * count).columns(count)
+    for position, label in enumerate(labels.narrowed(pitch * count).columns(count)):
         canvas.button(position, str(position + 1), label.narrowed(3 * canvas.em))
-        canvas.targets.append((position, places[position].narrowed(width)))
-    keys = {str(position + 1): position for position in range(len(offered))} | {"left": 0, "right": len(offered) - 1}
-    placed = zip(trial.stimuli, [*top.narrowed(pitch * len(above)).columns(len(above)), *places], strict=True)
+        if trial.stimuli:
+            canvas.targets.append((position, places[position].narrowed(width)))
+    keys = {str(position + 1): position for position in range(count)} | {"left": 0, "right": count - 1}
+    placed = zip(trial.stimuli, [*top.narrowed(pitch * len(above)).columns(len(above)), *places], strict=False)
     return stage.ask(canvas, keys, list(placed), task.exposure)
 
 
 def observe(task: Choice, trials: list[Trial], observer: Observer) -> list[Response]:
     """The choice is the alternative that seems nearest to the true face, or for plausibility to the average face."""
     gaps = []
-    for above, offered in map(_parts, trials):
+    for above, offered in (_parts(trial) for trial in trials if trial.stimuli):
         standard = observer.see(above[-1:]) if task.judge == "closeness" else 0
         gaps.append(np.linalg.norm(observer.see(offered) - standard, axis=1))
-    relative = np.array(gaps) - np.mean(gaps, axis=1, keepdims=True)
-    return [{"value": position} for position in observer.noisy(relative).argmin(axis=1).tolist()]
+    chosen = iter(observer.noisy(np.array(gaps) - np.mean(gaps, axis=1, keepdims=True)).argmin(axis=1).tolist())
+    return [{"value": next(chosen) if trial.stimuli else trial.condition["catch"] - 1} for trial in trials]
 
 
 def rows(trial: Trial, response: Response, session: Session, catalog: Catalog) -> list[dict[str, Any]]:
     offered, position = _parts(trial)[1], response["value"]
+    if not offered:
+        return [
+            {"face": None, "position": position + 1, "catch": True, "passed": position + 1 == trial.condition["catch"]}
+        ]
     methods = [catalog.stimuli[stimulus]["method"] for stimulus in offered]
-    # With the true face above and among the alternatives, the trial has one right answer.
-    catch = trial.condition["question"] == "closeness" and "truth" in methods
     row = {"question": trial.condition["question"], "face": catalog.target(offered[0])}
     row |= {"split": catalog.stimuli[offered[0]]["split"], "alternatives": " ".join(methods)}
-    row |= {"chosen": methods[position], "position": position + 1, "stimulus": offered[position]}
-    return [row | {"catch": catch, "passed": methods[position] == "truth" if catch else None}]
+    return [
+        row
+        | {
+            "chosen": methods[position],
+            "position": position + 1,
+            "stimulus": offered[position],
+            "catch": False,
+            "passed": None,
+        }
+    ]
 
 
 def seconds(task: Choice, trial: Trial) -> float:

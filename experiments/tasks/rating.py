@@ -50,6 +50,7 @@ def ask(task: Scale, trial: Trial, stage: Stage) -> Response:
         canvas.text(stage.texts.type_number, hint.narrowed(scale.width / 2), small=True)
         entry = Entry(field.narrowed(6 * canvas.em), {str(value): value for value in values}.get)
     placed = [(stimulus, face) for stimulus in trial.stimuli]
+    keys |= {"10": 10} if 10 in values else {}
     return stage.ask(canvas, keys if one_key_each else {}, placed, task.exposure, entry)
 
 

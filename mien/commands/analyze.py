@@ -24,7 +24,7 @@ def analyze(study: Folder, simulated: bool) -> Path:
     records = [*journals, *(root / "data").glob("withdrawn.json"), *study.stimuli.glob("manifest.json")]
     records += [] if simulated else batch_files(study.imported)
     inputs = digest([study.settings.model_dump(), sources.describe(faces), versions(), *map(digest_file, records)])
-    if _stamp(results, inputs) == _saved_stamp(results):
+    if _stamp(results, root, inputs) == _saved_stamp(results):
         return results / "report.html"
 
     from ..report import write_results  # the scientific libraries take seconds to load
@@ -35,15 +35,16 @@ def analyze(study: Folder, simulated: bool) -> Path:
         imported.require_faces(study, gathered.imported, [face.id for face in faces if face.role == "target"])
     with replacing_folder(results) as draft:
         write_results(study, model_of(study, faces), gathered, simulated, moved, draft)
-        replace_file(draft / STAMP, json.dumps(_stamp(draft, inputs), indent=1).encode())
-    if gathered.tables:
-        responses.write_tidy(study, gathered, simulated)
+        if gathered.tables:
+            responses.write_tidy(study, gathered, simulated)
+        replace_file(draft / STAMP, json.dumps(_stamp(draft, root, inputs), indent=1).encode())
     return results / "report.html"
 
 
-def _stamp(results: Path, inputs: str) -> dict[str, object]:
+def _stamp(results: Path, root: Path, inputs: str) -> dict[str, object]:
     files = sorted([*results.glob("report.html"), *results.glob("tables/*.csv"), *results.glob("figures/*.*")])
-    return {"inputs": inputs, "files": {path.relative_to(results).as_posix(): digest_file(path) for path in files}}
+    files += sorted([*root.glob("data/task-*_data.csv"), *root.glob("dataset_description.json")])
+    return {"inputs": inputs, "files": {path.name: digest_file(path) for path in files}}
 
 
 def _saved_stamp(results: Path) -> object:

@@ -51,6 +51,7 @@ def check(study: Folder, windowed: bool) -> list[Finding]:
 
 def _stimuli(study: Folder) -> Findings:
     study.require_current_stimuli()
+    study.require_known_exclusions()
     yield "ok", f"{len(load_pictures(study))} pictures match the manifest."
 
 

@@ -28,7 +28,7 @@ def merge(study: Folder, others: Sequence[Path]) -> list[str]:
         newest, lines = dict(here), []
         for session in (found for other in others for found in experiments.read_sessions(other / "data" / "raw")):
             key = session.header["session"]
-            if key in withdrawn.sessions or (key not in here and withdrawn.has(session.participant)):
+            if key in withdrawn.sessions:
                 lines.append(f"Left out {session.path}: that participant withdrew. Run mien withdraw on that PC too.")
             elif key not in newest or _goes_further(session, newest[key]):
                 newest[key] = session

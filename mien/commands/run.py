@@ -1,14 +1,14 @@
 """mien run: start or resume one person's session."""
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from itertools import count
 from typing import Any
 
 import experiments
-from experiments.journal import is_running
+from experiments.journal import is_running, now, seconds_between
 from experiments.plans import pilot_plan
 from experiments.screen.pictures import Pictures
 from experiments.screen.rehearsal import choose_font, rehearse
@@ -20,8 +20,11 @@ from .. import responses
 from ..folder import Folder
 from ..participants import Withdrawn, checked_id, likeness
 from ..settings import StudySettings
+from ..standing import unfinished_task
 from ..station import Station, this_station
 from ..versions import versions
+
+SURELY_THE_SAME_MINUTES = 10  # after a longer stop, the id may have been given to someone new by mistake
 
 
 def run(
@@ -31,20 +34,21 @@ def run(
     psychopy_folder()
     participant, settings, station = checked_id(participant), study.settings, this_station()
     study.require_current_stimuli()
+    study.require_known_exclusions()
     with study.naming_the_file():
         experiments.check_design(settings, study.catalog)
     earlier, others = (None, []) if pilot else _history(study, participant, confirm)
-    pictures = load_pictures(study, earlier.trials[len(earlier.responses) :] if earlier else [])
+    pictures = load_pictures(study)
     with ExitStack() as stack:
         journal = stack.enter_context(experiments.Journal.open(earlier.path)) if earlier else None
         stage, screen = stack.enter_context(staged(study, pictures, station, windowed))
         person = experiments.Person(stage, settings)
         sitting: dict[str, Any] = {"screen": screen, "versions": versions("psychopy-lib")}
+        sitting["wording"] = settings.model_dump(include={"texts", "tasks"})
         if journal:
             journal.append("resume", trial=len(journal.session.responses), **sitting)
         elif person.consents():
-            wording = settings.model_dump(include={"texts", "tasks"})
-            own = sitting | {"not": others, "consented": bool(settings.texts.consent), "wording": wording}
+            own = sitting | {"not": others, "consented": bool(settings.texts.consent)}
             journal = _start(study, participant, station, pilot, own, stack)
         else:
             return None
@@ -56,9 +60,9 @@ def run(
     return journal.session
 
 
-def load_pictures(study: Folder, planned: Sequence[experiments.Trial] = ()) -> Pictures:
+def load_pictures(study: Folder) -> Pictures:
     """Every picture that may still be shown, checked against the manifest."""
-    wanted = [*filter(study.catalog.may_show, study.catalog.stimuli), *(s for trial in planned for s in trial.stimuli)]
+    wanted = filter(study.catalog.may_show, study.catalog.stimuli)
     return Pictures(study.stimuli, study.catalog, wanted, study.settings.pictures.background)
 
 
@@ -109,7 +113,9 @@ def next_slot(gathered: responses.Responses, station: int) -> experiments.Slot:
         session.header["slot"]["number"]
         for session in gathered.sessions
         if session.header["slot"]["station"] == station
-        and ((session.finished and session.header["session"] not in gathered.excluded) or is_running(session.path))
+        and (
+            is_running(session.path) or not (unfinished_task(session) or session.header["session"] in gathered.excluded)
+        )
     }
     return experiments.Slot(station, next(number for number in count() if number not in held))
 
@@ -118,17 +124,20 @@ def _history(
     study: Folder, participant: str, confirm: Callable[[str], bool]
 ) -> tuple[experiments.Session | None, list[str]]:
     """The session to resume, if there is one; and the sessions under a like id that are somebody else's."""
-    if Withdrawn.read(study.root).has(participant):
-        raise MienError(f"{participant} withdrew from this study. Use another id.")
+    if Withdrawn.read(study.root).resembles(participant):
+        raise MienError(f"Someone with the id {participant}, or one like it, withdrew from this study. Use another id.")
     gathered = responses.gather(study)
     alike = [s for s in gathered.sessions if likeness(s.participant) == likeness(participant)]
     own = [session for session in alike if session.participant == participant]
     if not own and participant in gathered.imported.participants.values():
         raise MienError(f"{study.imported}: {participant} is the id of an imported participant. Use another id.")
     if len(own) > 1 or (own and own[0].finished):
-        raise MienError(f"{own[0].path}: {participant} has already taken part, and nobody may twice. Use another id.")
+        raise MienError(
+            f"{own[0].path}: {participant} has already taken part, and all their responses are stored. "
+            "Nobody may take part twice. If this is someone new, use a new id."
+        )
     if own:
-        study.require_one_design(own)
+        _require_resumable(study, own[0], confirm)
         return own[0], []
     for other in dict.fromkeys(session.participant for session in alike):
         if not confirm(f"There is already a participant {other}. Is {participant} a different person?"):
@@ -136,6 +145,18 @@ def _history(
                 f"Nothing was run. To go on with {other}'s session, use that id; otherwise choose a new one."
             )
     return None, [session.header["session"] for session in alike]
+
+
+def _require_resumable(study: Folder, session: experiments.Session, confirm: Callable[[str], bool]) -> None:
+    study.require_one_design([session])
+    done, catalog = len(session.responses), study.catalog
+    to_come = (stimulus for trial in session.trials[done:] for stimulus in trial.stimuli if stimulus in catalog.stimuli)
+    if not all(map(catalog.may_show, to_come)):
+        raise MienError(f"{session.path}: cannot go on, since it would show a face that is now under faces.exclude.")
+    minutes = seconds_between([session.header, *session.events][-1]["time"], now()) / 60
+    stopped = f"{session.participant} stopped {minutes:.0f} minutes ago, after {done} of {len(session.trials)} trials."
+    if minutes > SURELY_THE_SAME_MINUTES and not confirm(f"{stopped} Is the same person here to go on?"):
+        raise MienError(f"{stopped} Nothing was run. Someone new needs a new id.")
 
 
 def _start(

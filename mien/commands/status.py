@@ -11,6 +11,7 @@ from experiments.journal import is_running
 
 from .. import responses, sources
 from ..folder import Folder
+from ..standing import unfinished_task
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Status:
 
 def status(study: Folder) -> Status:
     gathered = responses.gather(study)
-    counted = [s for s in gathered.sessions if s.finished and s.header["session"] not in gathered.excluded]
+    counted = [s for s in gathered.sessions if not unfinished_task(s) and s.header["session"] not in gathered.excluded]
     groups = {name: sum(session.header["group"] == name for session in counted) for name in study.settings.groups}
     rows = [_row(session, gathered) for session in gathered.sessions]
     return Status(rows, groups, _balance(gathered), gathered.imported.summary(gathered.excluded))

@@ -31,7 +31,7 @@ def make_stimuli(study: Folder) -> Made:
                 experiments.check_design(study.settings, study.catalog)
             return Made(len(study.manifest.stimuli), "unchanged")
         with replacing_folder(study.stimuli) as draft:
-            manifest = stimuli.Manifest(*inputs, _draw(model_of(study, faces), draft))
+            manifest = stimuli.Manifest(*inputs, _draw(model_of(study, faces), draft), study.settings.faces.exclude)
             with study.naming_the_file():
                 experiments.check_design(study.settings, study.catalog_of(manifest.faces, manifest.stimuli))
             stimuli.write_manifest(manifest, draft)
@@ -41,8 +41,13 @@ def make_stimuli(study: Folder) -> Made:
 def verify_stimuli(study: Folder) -> Made:
     """Make the stimuli again elsewhere, and compare both those and the files with the manifest."""
     study.require_current_stimuli()
-    if damaged := study.manifest.damaged(study.stimuli):
+    if damaged := _lost(study):
         raise MienError(f"{study.stimuli}: missing or changed since they were made: {some(e.file for e in damaged)}.")
+    if study.catalog.excluded:
+        raise MienError(
+            f"{study.file}: the files match the manifest, but cannot be made again to compare: faces that went into "
+            f"them are now excluded ({some(sorted(study.catalog.excluded))})."
+        )
     with tempfile.TemporaryDirectory() as elsewhere:
         _require_the_same(study, study.manifest.stimuli, Path(elsewhere))
     return Made(len(study.manifest.stimuli), "verified")
@@ -64,7 +69,7 @@ def _keep(study: Folder) -> Made:
             "a copy. Or make them in a copy of the study that has no data/, and bring them here: mien checks them."
         )
     study.require_current_stimuli()
-    lost = [entry for entry in study.manifest.damaged(study.stimuli) if study.catalog.may_show(entry.id)]
+    lost = _lost(study)
     if not lost:
         return Made(len(study.manifest.stimuli), "kept")
     with tempfile.TemporaryDirectory() as elsewhere:
@@ -72,6 +77,10 @@ def _keep(study: Folder) -> Made:
         for entry in lost:
             replace_file(study.stimuli / entry.file, (Path(elsewhere) / entry.file).read_bytes())
     return Made(len(lost), "restored")
+
+
+def _lost(study: Folder) -> list[stimuli.Entry]:
+    return [entry for entry in study.manifest.damaged(study.stimuli) if study.catalog.may_show(entry.id)]
 
 
 def _require_the_same(study: Folder, entries: list[stimuli.Entry], elsewhere: Path) -> None:

@@ -1,6 +1,7 @@
 """mien withdraw: remove a participant's data for good."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from experiments.journal import holding, lock_file
@@ -8,7 +9,7 @@ from mien_io import MienError, did_you_mean, replacing_folder, some
 
 from .. import imported, responses
 from ..folder import Folder
-from ..participants import Withdrawn
+from ..participants import Withdrawn, likeness
 
 
 def withdraw(study: Folder, name: str) -> list[Path]:
@@ -31,7 +32,9 @@ def withdraw(study: Folder, name: str) -> list[Path]:
                 f"{name} is the id of the sessions {some(run)}. Withdraw each that is theirs by its own id."
             )
         participant = owners[sessions[0]]
-        namesake = any(other == participant and key not in sessions for key, other in owners.items())
+        namesake = any(
+            likeness(other) == likeness(participant) and key not in sessions for key, other in owners.items()
+        )
         return erase(study, Withdrawn.read(study.root) | Withdrawn.of(sessions, None if namesake else participant))
 
 
@@ -53,7 +56,8 @@ def erase(study: Folder, withdrawn: Withdrawn) -> list[Path]:
         for copy in [path, lock_file(path), *path.parent.glob(f".{path.name}.*")]:
             copy.unlink(missing_ok=True)
     paths += imported.erase(study, withdrawn)
-    responses.write_tidy(study, responses.gather(study))
+    with suppress(MienError):  # what is wrong with other sessions is for mien analyze to say, which writes these too
+        responses.write_tidy(study, responses.gather(study))
     return paths
 
 

@@ -96,12 +96,22 @@ def test_a_choice_records_the_picture_that_was_picked(study, sit, size, alternat
     edit(study, {"completion.methods": ["pca", "cca", "cca-regression"], "completion.splits": ["upper-lower"]})
     for task in ("plausibility", "closeness"):
         edit(
-            study, {f"tasks.{task}.trials": 4, f"tasks.{task}.practice": 0, f"tasks.{task}.alternatives": alternatives}
+            study,
+            {
+                f"tasks.{task}.trials": 4,
+                f"tasks.{task}.practice": 0,
+                f"tasks.{task}.catch": 1,
+                f"tasks.{task}.alternatives": alternatives,
+            },
         )
     study.stimuli()
     sitter, picked = sit(study, size=size), []
-    for turn in range(8):
+    for turn in range(10):
         trial = sitter.next_trial()
+        if not trial.stimuli:
+            sitter.screenshot("choice-catch")
+            sitter.key(1 if trial.task == "plausibility" else 2)  # it asks for 1
+            continue
         assert_pixel_for_pixel(sitter, trial.task)
         lowest = max(picture[2] for picture in sitter.screen["pictures"])
         offered = sorted((picture for picture in sitter.screen["pictures"] if picture[2] == lowest), key=centre)
@@ -113,6 +123,8 @@ def test_a_choice_records_the_picture_that_was_picked(study, sit, size, alternat
         sitter.key(["Right", "Left", "2"][turn % 4 - 1]) if turn % 4 else sitter.click(*centre(offered[1]))
     sitter.finish()
     rows = tidy(study, "plausibility") + tidy(study, "closeness")
+    assert [row["passed"] for row in rows if row["catch"] == "True"] == ["True", "False"]
+    rows = [row for row in rows if row["face"]]
     assert [row["stimulus"] for row in rows] == picked
     assert [row["chosen"] for row in rows] == [stimulus.split("/")[1] for stimulus in picked]
 
@@ -201,7 +213,8 @@ def test_stray_input_answers_nothing(study, sit):
         return [response["value"] for response in sitter.session.responses]
 
     sitter.next_trial()
-    sitter.do("keydown", "7", "sleep", 1.5, "keyup", "7")  # held past the delay at which keys repeat
+    # Held past the delay at which keys repeat, while another is brushed.
+    sitter.do("keydown", "7", "key", "Shift_L", "sleep", 2, "keyup", "7")
     sitter.next_trial()
     assert given() == [7]
     sitter.do("mousemove", *sitter.button(3), "click", "--repeat", 2, "--delay", 250, 1)
@@ -220,9 +233,13 @@ def test_stray_input_answers_nothing(study, sit):
 
     sitter = sit(study)
     assert sitter.next_trial() == sitter.session.trials[3]
-    sitter.key("5")
+    sitter.do("key", "1", "sleep", 0.3, "key", "0")
     sitter.next_trial()
-    assert given() == [7, 3, 10, 5]
+    sitter.key("1")
+    sitter.next_trial()
+    assert given() == [7, 3, 10, 10, 1]
+    sitter.key("ctrl+shift+F12")
+    assert "Stopped after 5 of 8" in sitter.output()
 
 
 def test_a_timed_face_goes_away_and_a_long_scale_takes_typed_numbers(study, sit):
@@ -236,7 +253,7 @@ def test_a_timed_face_goes_away_and_a_long_scale_takes_typed_numbers(study, sit)
     _, x, y, width, height = sitter.screen["pictures"][0]
     assert (width, height) == (320, 400)  # 10 cm at 40 pixels a centimetre
     sitter.until(lambda: (sitter.screenshot()[y : y + height, x : x + width] == 128).all())
-    sitter.key("1", "0", "1", "Return")
+    sitter.key("1", "0", "3", "Return")
     sitter.key("4", "2")
     time.sleep(0.2)
     sitter.screenshot("long-scale")

@@ -126,11 +126,11 @@ def test_the_rules_exclude_and_the_report_says_who_and_why(study):
 
     add_session(study, "good", 0)
     add_session(study, "fast", 2, change=lambda trial, response: response | {"rt": 0.1})
-    add_session(study, "same", 4, change=rated(lambda trial, response: 5))
+    add_session(study, "same", 4, change=rated(lambda trial, response: trial.condition.get("catch", 5)))
     add_session(study, "deaf", 6, change=rated(lambda trial, response: response["value"] % 10 + 1))
     found = notes(study)
-    assert found["good"] == "" and "18 of 18 responses took under 0.25 s" in found["fast"]
-    assert "18 of 18 responses were the same" in found["same"] and "passed 2 of 4 catch trials" in found["deaf"]
+    assert found["good"] == "" and "16 of 16 responses took under 0.25 s" in found["fast"]
+    assert "16 of 16 responses were the same" in found["same"] and "passed 2 of 4 catch trials" in found["deaf"]
     assert table(study, "memory").hit_n.sum() == 8
     assert "passed 2 of 4 catch trials" in study.analyze().read_text(encoding="utf-8")
     edit(study, {"exclusions.participants": ["god"]})
@@ -145,7 +145,10 @@ def test_only_finished_tasks_and_unknown_faces_count(study):
     )
     scores = table(study, "memory")
     assert scores.hit_n.sum() + scores.false_positive_n.sum() == 16 - 3
-    assert scores.distinctiveness_n.sum() == 8 + scores.hit_n.sum()
+    assert scores.distinctiveness_n.sum() == scores.hit_n.sum()
+    assert notes(study)["left"] == "excluded: did not finish recognition"
+    edit(study, {"exclusions.unfinished": False})
+    assert table(study, "memory").distinctiveness_n.sum() == 8 + scores.hit_n.sum()
 
 
 def test_a_gap_that_ran_over_is_flagged(study):
@@ -222,3 +225,65 @@ def test_status_shows_the_balance(study):
         add_session(study, f"p{slot}", slot)
     printed = command("status", study.path).stdout
     assert "3 in memory" in printed and "each face was old 1 to 2 times, and new 1 to 2 times" in printed
+
+
+def test_someone_who_left_only_the_last_questions_keeps_their_slot_and_counts(study):
+    add_session(study, "a", 0, stop_at=-1)
+    assert next_slot(gather(Folder(study.path)), 2).number == 1
+    assert study.status().groups["memory"] == 1
+    add_session(study, "b", 0)
+    assert notes(study) == {"a": "had the same plan as b", "b": "had the same plan as a"}
+
+
+def test_resuming_after_a_long_stop_asks_whether_it_is_the_same_person(study, monkeypatch):
+    add_session(study, "a", 0, stop_at=3)
+    monkeypatch.setattr("mien.commands.run.now", lambda: "2999-01-01T00:00:00+00:00")
+    with pytest.raises(MienError, match="Someone new needs a new id"):
+        _history(Folder(study.path), "a", lambda question: False)
+    assert _history(Folder(study.path), "a", lambda question: "same person" in question)[0].participant == "a"
+    edit(study, {"faces.exclude": ["003"]})
+    with pytest.raises(MienError, match="would show a face that is now under"):
+        _history(Folder(study.path), "a", bool)
+
+
+def test_excluding_a_face_between_two_partners_keeps_their_halves_apart(study):
+    add_session(study, "a", 0)
+    edit(study, {"faces.exclude": ["003"]})
+    add_session(study, "b", 2)
+    assert "each face was old 1 times, and new 1 times" in study.status().balance[0]
+    edit(study, {"faces.exclude": ["3"]})
+    with pytest.raises(MienError, match="no face has the id '3'"):
+        Folder(study.path).require_known_exclusions()
+
+
+def test_a_change_to_who_is_who_after_the_stimuli_is_refused_and_a_new_column_is_not(study):
+    rows = "".join(f"{number},,,x\n" for number in range(3, 17))
+    (study.path / "Faces.CSV").write_text("file,person,role,note\n1,,,x\n002.png,2,Target,x\n" + rows)
+    Folder(study.path).require_current_stimuli()
+    (study.path / "Faces.CSV").write_text("file,person,role,note\n1,,,x\n2,001,probe,x\n" + rows)
+    with pytest.raises(MienError, match="the person of 002 was '002' and is now '001'"):
+        study.simulate(1)
+
+
+def test_a_changed_question_is_noted_for_those_who_saw_the_old_one(study):
+    with Journal.open(add_session(study, "a", 0)) as journal:
+        journal.append("resume", trial=0, wording=study.settings.model_dump(include={"texts", "tasks"}))
+    edit(study, {"tasks.distinctiveness.labels": ["very easy", "very hard"]})
+    assert "distinctiveness: saw the labels ['very hard', 'very easy'], which is now" in notes(study)["a"]
+
+
+def test_a_namesake_of_someone_who_withdrew_is_kept_until_it_is_settled(study, other):
+    add_session(study, "007", 0)
+    add_session(other, "7", 0, station=4)
+    study.withdraw("007")
+    assert "someone with this id withdrew" in study.merge(other.path)[1]
+    edit(study, {"exclusions.namesakes": ["7"]})
+    assert study.status().groups["memory"] == 1
+
+
+def test_lost_tidy_tables_are_made_again(study):
+    add_session(study, "a", 0)
+    study.analyze()
+    (study.path / "data" / "task-sorting_data.csv").unlink()
+    study.analyze()
+    assert (study.path / "data" / "task-sorting_data.csv").exists()
