@@ -22,7 +22,8 @@ from .heads.rendering import Lights as Lights
 from .heads.rendering import render as render
 from .heads.template import HeadTemplate as HeadTemplate
 from .heads.template import head_set as head_set
-from .photographs.landmarks import read_landmarks as read_landmarks
+from .landmarks.detection import Detector as Detector
+from .landmarks.files import read_landmarks as read_landmarks
 from .photographs.reading import read_photographs as read_photographs
 from .photographs.warping import warp as warp
 from .roster import Face as Face

@@ -10,11 +10,11 @@ from pathlib import Path
 from mien_io import MienError, did_you_mean, raise_all, read_table, some
 
 from .heads.materials import colour_files
+from .landmarks.files import IMAGE_SUFFIXES
+from .landmarks.pairing import lacking_points, pair_files, pairing_problem, visible_files
 
 MOST_FACES = 10_000
 FEWEST_PERSONS = 3
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp"}
-LANDMARK_SUFFIXES = {".tem"}
 MESH_SUFFIXES = {".obj", ".ply"}
 
 
@@ -31,28 +31,27 @@ class Face:
         return any(map(_is_mesh, self.files))
 
 
-def list_faces(folder: Path, table: Path | None = None, exclude: Collection[str] = ()) -> list[Face]:
-    """The faces in a folder and its subfolders, in the order of their ids. No picture is opened.
+def list_faces(
+    folder: Path, table: Path | None = None, exclude: Collection[str] = (), extra: Iterable[Path] = ()
+) -> list[Face]:
+    """The faces in a folder and its subfolders, in the order of their ids.
 
     In a folder with meshes, the images are their textures. Without a table each face is another person. An excluded
-    face's files need not exist, and its person's probes go with it.
+    face's files need not exist, and its person's probes go with it. `extra` files count as if they were in the folder.
     """
     excluded = {_fold(name) for name in exclude}
-    files = _files_by_id(folder)
+    files, unread = _files_by_id(folder, extra)
     if len(files) > MOST_FACES:
         raise MienError(f"{folder}: {len(files):,} faces, past the limit of {MOST_FACES:,} a set.")
-    raise_all([problem for key, paths in files.items() if key not in excluded for problem in _pairing_problems(paths)])
-    faces = {
-        key: Face(name := _id(paths[0]), tuple(sorted(paths, key=_is_landmarks)), person=name)
-        for key, paths in sorted(files.items())
-    }
+    _require_pairs(folder, [paths for key, paths in files.items() if key not in excluded], unread)
+    faces = {key: face_of(paths) for key, paths in sorted(files.items())}
     listed = _joined(faces, table, excluded) if table else list(faces.values())
     gone = {face.person for face in listed if face.role == "target" and _fold(face.id) in excluded}
     kept = [face for face in listed if _fold(face.id) not in excluded and face.person not in gone]
     if (persons := len({face.person for face in kept})) < FEWEST_PERSONS:
         raise MienError(
             f"{folder}: holds {persons} people, and a face set needs {FEWEST_PERSONS} or more. "
-            "Each is a JPEG, PNG, TIFF or BMP file with a .tem file of the same name, or an OBJ or PLY mesh."
+            "Each is a JPEG, PNG, TIFF or BMP file with its landmarks, or an OBJ or PLY mesh."
         )
     return [_with_colour_files(face) if face.is_mesh else face for face in kept]
 
@@ -61,33 +60,35 @@ def _with_colour_files(face: Face) -> Face:
     return replace(face, files=(*face.files, *colour_files(face.files[0])))
 
 
-def _files_by_id(folder: Path) -> dict[str, list[Path]]:
-    if not folder.is_dir():
-        raise MienError(f"{folder}: no such folder of faces.")
-    everything = sorted(folder.rglob("*"))
-    paths = [path for path in everything if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
-    meshes = [path.name for path in paths if _is_mesh(path)]
-    if meshes and any(map(_is_landmarks, paths)):
-        raise MienError(f"{folder}: holds both photographs' .tem files and meshes ({some(meshes)}). Keep one kind.")
+def face_of(paths: list[Path]) -> Face:
+    return Face(_id(paths[0]), tuple(paths), person=_id(paths[0]))
+
+
+def _files_by_id(folder: Path, extra: Iterable[Path]) -> tuple[dict[str, list[Path]], list[str]]:
+    """Each face's files, and why any file of several faces' landmarks cannot be read."""
+    paths = [*visible_files(folder), *extra]
+    if not (meshes := list(filter(_is_mesh, paths))):
+        return pair_files(paths)
+    if any(path.suffix.lower() == ".tem" for path in paths):
+        names = some(path.name for path in meshes)
+        raise MienError(f"{folder}: holds both photographs' .tem files and meshes ({names}). Keep one kind.")
     files = defaultdict(list)
-    for path in paths:
-        if path.suffix.lower() in (MESH_SUFFIXES if meshes else IMAGE_SUFFIXES | LANDMARK_SUFFIXES):
-            files[_fold(path.stem)].append(path)
-    return files
+    for path in meshes:
+        files[_fold(path.stem)].append(path)
+    return files, []
 
 
-def _pairing_problems(paths: list[Path]) -> list[str]:
-    landmarks = [path for path in paths if _is_landmarks(path)]
-    images = [path for path in paths if not _is_landmarks(path)]
-    if len(images) > 1 or len(landmarks) > 1:
-        return [
-            f"{some(images if len(images) > 1 else landmarks)}: these share one name, which is a face's id. Rename one."
-        ]
-    if not images:
-        return [f"{landmarks[0]}: its photograph is missing. Restore it, or list the face under faces.exclude."]
-    if not landmarks and not _is_mesh(images[0]):
-        return [f"{images[0]}: its landmarks are missing. Put {images[0].stem}.tem beside it."]
-    return []
+def _require_pairs(folder: Path, files: list[list[Path]], unread: list[str]) -> None:
+    if any(_is_mesh(paths[0]) for paths in files):
+        fix = "these share one name, which is a face's id. Rename one."
+        raise_all([f"{some(paths)}: {fix}" for paths in files if len(paths) > 1])
+        return
+    sound = [paths for paths in files if not pairing_problem(paths)]
+    bare = [] if unread else [paths[0] for paths in sound if len(paths) == 1]
+    if problems := [*unread, *lacking_points(folder, bare), *filter(None, map(pairing_problem, files))]:
+        from .landmarks.survey import unreadable  # slow, but one run then shows all that there is to mend
+
+        raise_all([*problems, *unreadable([face_of(paths) for paths in sound if len(paths) == 2])])
 
 
 def _joined(faces: Mapping[str, Face], table: Path, excluded: set[str]) -> list[Face]:
@@ -127,10 +128,6 @@ def _grouped(keys: Iterable[str], by: Callable[[str], str]) -> dict[str, list[st
     for key in keys:
         groups[by(key)].append(key)
     return groups
-
-
-def _is_landmarks(path: Path) -> bool:
-    return path.suffix.lower() in LANDMARK_SUFFIXES
 
 
 def _is_mesh(path: Path) -> bool:

@@ -1,9 +1,10 @@
 """The tables of study.toml that say which faces there are, and how they are framed, coded and completed."""
 
 import re
+from itertools import combinations, product
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from mien_io import Settings
 
@@ -51,12 +52,43 @@ class HeadRegions(Settings):
     mouth: VertexList | None = None
 
 
+class SchemeSettings(Settings):
+    """The points of photographs, counted from 0, where they are not of a scheme that is known by its count."""
+
+    count: int = Field(ge=5, le=2000)
+    left_eye: VertexList  # as seen in the picture: their mean is the eye's centre
+    right_eye: VertexList
+    mouth: VertexList
+    eyes: VertexList | None = None  # the rest of the eye region, such as the eyebrows
+    lower: VertexList | None = None  # the rest of the face below the nose
+    outline: VertexList | None = None  # in order round the face
+    outer: VertexList | None = None  # hair, forehead, ears and neck
+    lines: list[VertexList] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _points_exist(self) -> "SchemeSettings":
+        lists = self.model_dump(exclude={"count", "lines"}, exclude_none=True)
+        lists["lines"] = [entry for line in self.lines for entry in line]
+        for name, entries in lists.items():
+            if (last := max((vertex_span(entry)[-1] for entry in entries), default=0)) >= self.count:
+                raise ValueError(f"{name} names point {last}, and {self.count} points run from 0 to {self.count - 1}.")
+        points = {name: {point for entry in entries for point in vertex_span(entry)} for name, entries in lists.items()}
+        eyes = "left_eye", "right_eye", "eyes"
+        for pair in (*combinations(("left_eye", "right_eye", "mouth", "outer"), 2), *product(eyes, ["lower"])):
+            if shared := points.get(pair[0], set()) & points.get(pair[1], set()):
+                raise ValueError(f"Point {min(shared)} is in both {pair[0]} and {pair[1]}. Take it out of one.")
+        if self.outline and len(points["outline"]) < 3:
+            raise ValueError("outline needs three points or more.")
+        return self
+
+
 class FaceSettings(Settings):
     source: str = Field(min_length=1)
     exclude: list[str] = Field(default_factory=list)
     count: int | None = Field(None, ge=FEWEST_PERSONS, le=MOST_FACES)  # of heads drawn from a model
     landmarks: HeadLandmarks | None = None
     regions: HeadRegions | None = None
+    scheme: SchemeSettings | None = None
 
 
 class Frame(Settings):

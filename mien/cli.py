@@ -11,6 +11,8 @@ import typer
 
 import mien
 
+from . import landmarks_cli
+
 app = typer.Typer(
     help="Face-perception experiments: from faces to stimuli, PsychoPy sessions and a report.",
     no_args_is_help=True,
@@ -18,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(landmarks_cli.app, name="landmarks")
 
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 Faces = Annotated[str, typer.Option(help="A folder of photographs with .tem landmarks, or london.")]

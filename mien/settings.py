@@ -32,4 +32,5 @@ class StudySettings(Design):
     def stimulus_settings(self) -> dict[str, Any]:
         """The settings that the stimuli depend on."""
         completes = any(task.type == "choice" for task in self.used_tasks.values())
-        return self.model_dump(include={"seed", "pictures", "completion"} if completes else {"pictures"})
+        settings = self.model_dump(include={"seed", "pictures", "completion"} if completes else {"pictures"})
+        return settings | ({"faces": self.faces.model_dump(include={"scheme"})} if self.faces.scheme else {})

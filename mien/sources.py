@@ -7,6 +7,7 @@ from typing import Any
 import facemodel
 from mien_io import MienError, did_you_mean, digest_file
 
+from . import london
 from .folder import Folder
 
 NAMED = ("london",)
@@ -16,7 +17,8 @@ def list_faces(study: Folder) -> list[facemodel.Face]:
     """Which faces there are. No picture is opened."""
     settings, table = study.settings.faces, study.root / "faces.csv"
     folder = facemodel.public.london() if settings.source == "london" else study.root / settings.source
-    everyone = facemodel.list_faces(folder, table if table.exists() else None, settings.exclude)
+    probes = london.probe_files(table) if settings.source == "london" else []
+    everyone = facemodel.list_faces(folder, table if table.exists() else None, settings.exclude, probes)
     known = {path.stem.casefold() for path in folder.rglob("*")} if settings.exclude else set()
     known |= {face.casefold() for face in study.manifest.faces} if known and study.has_stimuli else set()
     listed = table.read_text(encoding="utf-8", errors="replace").casefold() if known and table.exists() else ""
@@ -27,7 +29,12 @@ def list_faces(study: Folder) -> list[facemodel.Face]:
 
 
 def read_faces(study: Folder, faces: Sequence[facemodel.Face]) -> "facemodel.FaceSet":
-    return facemodel.read_photographs(faces, study.settings.pictures)
+    return facemodel.read_photographs(faces, study.settings.pictures, study.settings.faces.scheme)
+
+
+def identification_faces(study: Folder, faces: "facemodel.FaceSet") -> "facemodel.FaceSet":
+    """The faces as identification compares them: a probe and its target have points that were placed the same way."""
+    return london.placed_alike(faces) if study.settings.faces.source == "london" else faces
 
 
 def describe(faces: Sequence[facemodel.Face]) -> dict[str, dict[str, Any]]:

@@ -19,7 +19,7 @@ from ..tasks import TASKS
 from .canvas import load_font
 from .pictures import Pictures
 from .stage import Stage
-from .window import Window, psychopy_folder
+from .window import Window, default_font
 
 SHAPED_SCRIPTS = range(0x0590, 0x1800)  # Hebrew and Arabic to Khmer: their letters join, reorder or run leftwards
 
@@ -27,7 +27,7 @@ SHAPED_SCRIPTS = range(0x0590, 0x1800)  # Hebrew and Arabic to Khmer: their lett
 def choose_font(design: Design, folder: Path) -> str:
     """The design's font, from `folder` or this PC, or else PsychoPy's Noto Sans. It must have every character used."""
     name = design.display.font
-    path = folder / name if name else psychopy_folder() / "assets" / "fonts" / "NotoSans-Regular.ttf"
+    path = folder / name if name else default_font()
     font = str(load_font(str(path) if path.is_file() else str(name), 20).path)
     wording = [task.model_dump(include=WORDING) for task in design.used_tasks.values()]
     used = {letter for text in _strings([design.texts.model_dump(), *wording]) for letter in text}

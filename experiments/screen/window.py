@@ -30,7 +30,7 @@ NAMED_KEYS = {"LEFT": "left", "RIGHT": "right", "BACKSPACE": "backspace", "ENTER
 @dataclass(frozen=True)
 class Key:
     time: float
-    name: str  # the character typed, or one of NAMED_KEYS, or ctrl+z
+    name: str  # the character typed, or one of NAMED_KEYS, or ctrl+z, wheel up or wheel down
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ def psychopy_folder() -> Path:
             "  uv sync --extra lab      (or, without uv: pip install '.[lab]')"
         )
     return Path(spec.origin).parent
+
+
+def default_font() -> Path:
+    return psychopy_folder() / "assets" / "fonts" / "NotoSans-Regular.ttf"
 
 
 class Window:
@@ -210,6 +214,11 @@ class _Input:
         return True
 
     on_mouse_drag = on_mouse_motion
+
+    def on_mouse_scroll(self, x: float, y: float, across: float, up: float) -> bool:
+        if up:
+            self.events.append(Key(time.perf_counter(), "wheel up" if up > 0 else "wheel down"))
+        return True
 
     def on_expose(self) -> None:
         self.exposed = True

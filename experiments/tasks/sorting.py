@@ -11,8 +11,9 @@ from ..journal import Session
 from ..observer import Observer, distances
 from ..screen.board import Board, Layout, lay_out
 from ..screen.canvas import Box, Canvas
+from ..screen.gestures import Button, Drag, History, gestures
 from ..screen.stage import Stage
-from ..screen.window import Event, Key, Motion, Press, Release
+from ..screen.window import Event, Motion, Pointer, Release
 from ..settings import MOST_SORTED, Sorting
 from ..trials import Deal, Response, Trial, rehearsal, shuffled
 
@@ -31,22 +32,22 @@ def plan(task: Sorting, deal: Deal) -> list[Trial]:
 
 def ask(task: Sorting, trial: Trial, stage: Stage) -> Response:
     """Every move is in the journal before it is shown, so an interrupted sort comes back as it lay."""
-    history = [Board.dealt(len(trial.stimuli))]
+    history = History(Board.dealt(len(trial.stimuli)))
 
     def play(move: dict[str, Any]) -> None:
         if move["event"] == "undo":
-            history.pop()
+            history.undo()
         else:
-            history.append(history[-1].moved(move["card"], move["to"]))
+            history.push(history.now.moved(move["card"], move["to"]))
 
     for move in stage.earlier("move", "undo"):
         play(move)
     while True:
-        canvas, layout = _draw(history[-1], trial, stage, can_undo=len(history) > 1)
+        canvas, layout = _draw(history.now, trial, stage, history.can_undo)
         stage.show(canvas)
-        action, event = _next_action(canvas, layout, history[-1], trial, stage)
+        action, event = _next_action(canvas, layout, history.now, trial, stage)
         if action["event"] == "done":
-            return stage.response([list(pile) for pile in history[-1].piles], event)
+            return stage.response([list(pile) for pile in history.now.piles], event)
         stage.log(**action)
         play(action)
 
@@ -73,29 +74,22 @@ def _draw(board: Board, trial: Trial, stage: Stage, can_undo: bool) -> tuple[Can
 
 def _next_action(canvas: Canvas, layout: Layout, board: Board, trial: Trial, stage: Stage) -> tuple[dict, Event]:
     """Follow the pointer until a face is dropped somewhere new or a button is pressed."""
-    held, grabbed_at = None, (0.0, 0.0)
-    for event in stage.events():
-        if isinstance(event, Key):
-            if event.name in ("backspace", "ctrl+z") and any(value == "undo" for value, _ in canvas.targets):
-                return {"event": "undo"}, event
-        elif isinstance(event, Press):
-            if button := canvas.target_at(event):
-                return {"event": button}, event
-            held, grabbed_at = layout.card_at(event.x, event.y), (event.x, event.y)
-        elif isinstance(event, Release):
-            card, held = held, None
-            if card is not None and np.hypot(event.x - grabbed_at[0], event.y - grabbed_at[1]) >= LEAST_DRAG:
-                to = layout.destination(event.x, event.y, board)
-                if to is not None and board.moved(card, to) != board:
-                    return {"event": "move", "card": card, "to": to}, event
-            stage.overlay([])
-        elif isinstance(event, Motion):
+    for gesture in gestures(stage.events(), canvas, layout.card_at, LEAST_DRAG):
+        if isinstance(gesture, Button):
+            return {"event": gesture.value}, gesture.event
+        held, event = (gesture.held, gesture.event) if isinstance(gesture, Drag) else (None, gesture)
+        if isinstance(event, Motion):
             stage.overlay(_over_the_board(event, held, layout, trial, stage, canvas.area))
+        elif isinstance(event, Release):
+            to = layout.destination(event.x, event.y, board)
+            if held is not None and to is not None and board.moved(held, to) != board:
+                return {"event": "move", "card": held, "to": to}, event
+            stage.overlay([])
     raise AssertionError("the events never end")
 
 
 def _over_the_board(
-    pointer: Motion, held: int | None, layout: Layout, trial: Trial, stage: Stage, screen: Box
+    pointer: Pointer, held: int | None, layout: Layout, trial: Trial, stage: Stage, screen: Box
 ) -> list[tuple[str, Box]]:
     """The face that is being dragged, or else a large copy of the one under the pointer, clear of the small one."""
     card = layout.card_at(pointer.x, pointer.y) if held is None else held

@@ -1,10 +1,12 @@
 """Image files as upright 8-bit sRGB, whatever camera or program saved them."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from mien_io import MienError
 
@@ -14,13 +16,27 @@ Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MOST_MEGAPIXELS * 10**
 
 def read_image(path: Path, grey: bool, background: int) -> np.ndarray:
     """(height, width, 1 or 3). Transparent parts take the background's grey."""
+    with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        return np.atleast_3d(np.asarray(_to_srgb(image, background).convert("L" if grey else "RGB")))
+
+
+def image_size(path: Path) -> tuple[int, int]:
+    """(width, height) when upright."""
+    with _opened(path) as image:
+        # Pillow gives a TIFF's size upright already.
+        sideways = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return (image.height, image.width) if sideways else image.size
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     too_large = MienError(f"{path}: larger than the limit of {MOST_MEGAPIXELS} megapixels an image.")
     try:
         with Image.open(path, formats=["JPEG", "PNG", "TIFF", "BMP"]) as image:
             if image.width * image.height > MOST_MEGAPIXELS * 10**6:
                 raise too_large
-            ImageOps.exif_transpose(image, in_place=True)
-            return np.atleast_3d(np.asarray(_to_srgb(image, background).convert("L" if grey else "RGB")))
+            yield image
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large from None
     except Image.UnidentifiedImageError:

@@ -1,32 +1,106 @@
 """From photographs and their landmarks to a face set."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-from mien_io import MienError, in_parallel, raise_all
+from mien_io import MienError, in_parallel, raise_all, some
 
 from ..alignment import transform
 from ..faceset import FaceSet
+from ..landmarks.doubts import doubts
+from ..landmarks.survey import read_points, unreadable
 from ..roster import Face
-from ..settings import Frame
-from .fit import framing_problem, resemblance_problems, shape_problem
+from ..settings import Frame, SchemeSettings
+from .fit import framing_problem, shape_problem, source_of
 from .images import read_image
-from .landmarks import read_landmarks
-from .schemes import SCHEMES, Scheme
+from .schemes import SCHEMES, Scheme, described
 from .template import PhotographTemplate, onto_frame
 
 
-def read_photographs(faces: Sequence[Face], frame: Frame) -> FaceSet:
-    """Align each photograph by its eyes, and warp it to the targets' mean shape. One error lists every bad file."""
-    scheme, landmarks, problems = _read_all_landmarks(faces)
-    shapes = {name: transform(points, onto_frame(points, scheme, frame)) for name, points in landmarks.items()}
-    targets = [shapes[face.id] for face in faces if face.role == "target" and face.id in shapes]
+def read_photographs(faces: Sequence[Face], frame: Frame, scheme: SchemeSettings | None = None) -> FaceSet:
+    """Align each photograph by its eyes, and warp it to the targets' mean shape. One error lists every bad file.
+
+    Without a `scheme`, the points must be of one that is known by its count.
+    """
+    face_set, problems = read_what_fits(faces, frame, scheme)
+    gross = [doubt.message for doubt in doubts(face_set) if doubt.gross] if face_set else []
+    raise_all(list(dict.fromkeys([*problems.values(), *gross])))
+    assert face_set
+    return face_set
+
+
+def read_what_fits(
+    faces: Sequence[Face], frame: Frame, settings: SchemeSettings | None
+) -> tuple[FaceSet | None, dict[str, str]]:
+    """The faces that can be read and aligned, if any target can; and by id, the problem of each other."""
+    landmarks, problems = read_points(faces)
+    scheme = scheme_of(landmarks.values(), settings)
+    for face in (face for face in faces if face.id in landmarks):
+        points = landmarks[face.id]
+        if len(points) != scheme.count:
+            problems[face.id] = _count_problem(face, len(points), scheme, landmarks.values(), settings)
+        elif problem := shape_problem(face, points, scheme):
+            problems[face.id] = problem
+    sound = [face for face in faces if face.id not in problems]
+    for face in (face for face in faces if face.id in problems):
+        problems[face.id] = "\n".join(dict.fromkeys([problems[face.id], *unreadable([face])]))
+    targets = [_aligned(landmarks[face.id], scheme, frame) for face in sound if face.role == "target"]
     if not targets:
-        raise_all(problems)
-    template = PhotographTemplate(frame, scheme, np.mean(targets, axis=0))
+        return None, problems
+    face_set, more = _warped(sound, landmarks, PhotographTemplate(frame, scheme, np.mean(targets, axis=0)))
+    return face_set if face_set.faces else None, problems | more
+
+
+def with_other_points(faces: FaceSet, files: Mapping[str, Path]) -> FaceSet:
+    """The set with some faces' landmarks taken from other files, by id. The mean shape stays as it is."""
+    assert isinstance(faces.template, PhotographTemplate)
+    listed = [
+        replace(face, files=(face.files[0], files[face.id])) if face.id in files else face for face in faces.faces
+    ]
+    rows = [row for row, face in enumerate(faces.faces) if face != listed[row]]
+    landmarks, problems = read_points([listed[row] for row in rows])
+    raise_all(list(problems.values()))
+    new, problems = _warped([listed[row] for row in rows], landmarks, faces.template)
+    raise_all(list(problems.values()))
+    arrays = {name: getattr(faces, name).copy() for name in ("shapes", "textures", "portraits")}
+    for name, array in arrays.items():
+        array[rows] = getattr(new, name)
+    return replace(faces, faces=listed, **arrays)
+
+
+def scheme_of(landmarks: Iterable[np.ndarray], settings: SchemeSettings | None) -> Scheme:
+    """The described scheme, or else the known one that most faces have."""
+    counts = Counter(map(len, landmarks))
+    return described(settings) if settings else SCHEMES[max(SCHEMES, key=lambda count: counts[count])]
+
+
+def _count_problem(
+    face: Face, count: int, scheme: Scheme, landmarks: Iterable[np.ndarray], settings: SchemeSettings | None
+) -> str:
+    if settings:
+        return f"{source_of(face)}: has {count} points, and faces.scheme in study.toml describes {scheme.count}."
+    if any(len(points) == scheme.count for points in landmarks):
+        return f"{source_of(face)}: has {count} points, and the rest have {scheme.count}."
+    return (
+        f"{face.files[1].parent}: a face here has {count} points, and mien knows the schemes of {some(SCHEMES)}. "
+        "Name the points of the eyes and mouth under [faces.scheme] in study.toml: see docs/photographs.md."
+    )
+
+
+def _aligned(points: np.ndarray, scheme: Scheme, frame: Frame) -> np.ndarray:
+    return transform(points, onto_frame(points, scheme, frame))
+
+
+def _warped(
+    faces: Sequence[Face], landmarks: Mapping[str, np.ndarray], template: PhotographTemplate
+) -> tuple[FaceSet, dict[str, str]]:
+    frame, scheme = template.frame, template.scheme
+    shapes = np.reshape([_aligned(landmarks[face.id], scheme, frame) for face in faces], (len(faces), scheme.count, 2))
     portraits = np.empty((len(faces), frame.height, frame.width, frame.channels), np.uint8)
     textures = np.empty((len(faces), frame.height * frame.width, frame.channels), np.uint8)
 
@@ -36,37 +110,17 @@ def read_photographs(faces: Sequence[Face], frame: Frame) -> FaceSet:
             image = read_image(face.files[0], frame.grey, frame.background)
         except MienError as error:
             return str(error)
-        if face.id not in landmarks:
-            return None
         if problem := framing_problem(face, landmarks[face.id], scheme, image):
             return problem
         image, points = _at_frame_scale(image, landmarks[face.id], template)
         portraits[row], textures[row] = _portrait(image, points, template), template.sample(image, points)
         return None
 
-    raise_all([*problems, *filter(None, in_parallel(read, range(len(faces)), "Reading photographs"))])
-    face_set = FaceSet(faces, np.array(list(shapes.values())), textures, portraits, scheme.regions, template)
-    raise_all(resemblance_problems(face_set))
-    return face_set
-
-
-def _read_all_landmarks(faces: Sequence[Face]) -> tuple[Scheme, dict[str, np.ndarray], list[str]]:
-    read, problems = {}, []
-    for face in faces:
-        try:
-            read[face.id] = read_landmarks(face.files[1])
-        except MienError as error:
-            problems.append(str(error))
-    counts = Counter(len(points) for points in read.values() if len(points) in SCHEMES)
-    scheme = SCHEMES[max(SCHEMES, key=lambda count: counts[count])]
-    expected = f"the rest have {scheme.count}" if counts else f"mien knows {' and '.join(map(str, SCHEMES))}"
-    for face in (face for face in faces if face.id in read):
-        points = read[face.id]
-        wrong_count = f"{face.files[1]}: has {len(points)} points, and {expected}."
-        if problem := shape_problem(face, points, scheme) if len(points) == scheme.count else wrong_count:
-            problems.append(problem)
-            del read[face.id]
-    return scheme, read, problems
+    outcomes = list(in_parallel(read, range(len(faces)), "Reading photographs"))
+    problems = {face.id: problem for face, problem in zip(faces, outcomes, strict=True) if problem}
+    kept = [not problem for problem in outcomes] if problems else slice(None)  # a slice copies nothing
+    sound = [face for face in faces if face.id not in problems]
+    return FaceSet(sound, shapes[kept], textures[kept], portraits[kept], scheme.regions, template), problems
 
 
 def _at_frame_scale(

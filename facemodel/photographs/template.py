@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy import sparse
 from scipy.interpolate import CubicSpline
-from scipy.spatial import Delaunay
+from scipy.spatial import ConvexHull, Delaunay
 
 from mien_io import MienError
 
@@ -20,6 +20,7 @@ from .warping import interpolate, warp_mesh, with_border
 # In eye distances.
 SKIN_ABOVE_EYEBROWS = 0.08
 OUTLINE_FADE = 0.07
+FOREHEAD = 0.3  # how far beyond the eyebrows an outline runs, in a scheme with no points above them
 SHAPE_SEAM = {"feather": 0.0, "reach": 0.25}  # a step in the shape is smoothed only nearby
 
 
@@ -94,9 +95,20 @@ class PhotographTemplate:
         return Delaunay(self._anchored(self.shape)).simplices
 
     @cached_property
+    def _corners(self) -> np.ndarray:
+        regions = self.scheme.regions
+        inner = np.flatnonzero(regions["inner"])
+        outline = self.scheme.outline or inner[ConvexHull(self.shape[inner], qhull_options="QJ").vertices]
+        corners = self.shape[outline]
+        outwards = corners - corners.mean(axis=0)
+        outwards /= np.maximum(np.linalg.norm(outwards, axis=1, keepdims=True), 1e-6)
+        on_a_feature = (regions["eyes"] | regions["mouth"])[outline, None]
+        return corners + on_a_feature * outwards * FOREHEAD * self._eye_distance
+
+    @cached_property
     def _opacity(self) -> np.ndarray:
         """1 on the face, fading to 0 at a smooth curve through its outline."""
-        corners = self.shape[[*self.scheme.outline, self.scheme.outline[0]]]
+        corners = np.vstack([self._corners, self._corners[:1]])
         along = np.cumsum([0, *(np.linalg.norm(np.diff(corners, axis=0), axis=1) + 1e-6)])
         curve = CubicSpline(along, corners, bc_type="periodic")(np.linspace(0, along[-1], 400))
         fine = 4  # drawn large, so that the edge has no steps

@@ -84,15 +84,16 @@ def london() -> Path:
 
 
 def london_table() -> list[dict[str, str]]:
-    """The London set's rows for faces.csv."""
+    """The London set's rows for faces.csv: each person's neutral photograph, then the smiling one."""
     return [
         {
-            "file": f"{row['face_id']}_03.jpg",
+            "file": f"{row['face_id']}_{pose}.jpg",
             "person": row["face_id"],
-            "role": "target",
+            "role": role,
             "age": row["face_age"].replace("NA", ""),
             "gender": row["face_gender"],
             "ethnicity": row["face_eth"],
         }
         for row in read_table(fetch("london/london_info.csv", CREDITS["london"]), "face_id").values()
+        for pose, role in (("03", "target"), ("08", "probe"))
     ]

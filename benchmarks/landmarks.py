@@ -1,0 +1,154 @@
+"""The accuracy and speed of `mien landmarks`, on the London set: uv run python benchmarks/landmarks.py
+
+Errors are mean distances from the authors' points, as shares of the distance between the pupils. Every face is placed
+by a map that was fitted without its person.
+"""
+
+import argparse
+import shutil
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facemodel.landmarks import cache, doubts, mapping, networks
+from facemodel.landmarks.checking import FRAME
+from facemodel.landmarks.files import write_tem
+from facemodel.photographs.images import image_size, read_image
+from facemodel.photographs.reading import read_what_fits
+from mien import facemodel, landmarks
+
+INNER = slice(109)  # eyes, nose, eyebrows and lips
+# The scale, the turn in degrees, and the frame, in which the face is put at random.
+VERSIONS = {
+    "quarter size": (0.25, 0, (340, 340)),
+    "eighth size (27 px between the eyes)": (0.125, 0, (170, 170)),
+    "double size": (2, 0, (2700, 2700)),
+    "tilted 30°": (0.5, 30, (900, 900)),
+    "on its side": (0.5, 90, (700, 700)),
+    "upside down": (0.5, 180, (700, 700)),
+    "small (0.3) in 3000 × 2000": (0.3, 0, (3000, 2000)),
+    "small and tilted 25°": (0.3, -25, (3000, 2000)),
+}
+# Points that the 68 and the 189 define alike: the corners of the eyes and mouth, the nose's base, and the lips' middles.
+SHARED = {36: 18, 39: 22, 42: 23, 45: 27, 48: 87, 54: 93, 33: 55, 51: 90, 57: 106}
+
+
+def errors(placed: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+    apart = np.linalg.norm(placed - true, axis=1) / np.linalg.norm(true[0] - true[1])
+    return apart.mean(), apart[INNER].mean()
+
+
+def accuracy(photographs: list[Path], every: int) -> None:
+    meshes, shapes = cache.london_examples()
+    maps = [mapping.map_without(row, meshes, shapes) for row in range(len(shapes))]
+    each = np.array([errors(m.place(mesh), true) for m, mesh, true in zip(maps, meshes, shapes, strict=True)])
+    print(f"as published: {each[:, 0].mean():.1%} overall, {each[:, 1].mean():.1%} inner; worst {each[:, 0].max():.1%}")
+    nets, rng = networks.Networks(cache.networks_folder()), np.random.default_rng(0)
+    for name, (scale, degrees, size) in VERSIONS.items():
+        rows, found, seconds = range(0, len(shapes), every), [], 0.0
+        for row in rows:
+            image = cv2.resize(read_image(photographs[row], False, 128), None, None, scale, scale, cv2.INTER_AREA)
+            side = len(image)
+            matrix = cv2.getRotationMatrix2D((side / 2, side / 2), degrees, 1)
+            matrix[:, 2] += rng.uniform(0, 1, 2) * (np.array(size) - side)
+            true = ((shapes[row] + 0.5) * scale - 0.5) @ matrix[:, :2].T + matrix[:, 2]
+            image, start = cv2.warpAffine(image, matrix, size, borderValue=(200, 200, 200)), time.perf_counter()
+            seen = nets.meshes(image)
+            seconds += time.perf_counter() - start
+            found += [errors(maps[row].place(seen[0]), true)] if len(seen) == 1 else []
+        overall, inner = np.mean(found, axis=0)
+        print(
+            f"{name}: {len(found)} of {len(rows)}, {overall:.1%} overall, {inner:.1%} inner, {len(rows) / seconds:.1f}/s"
+        )
+
+
+def elsewhere(photograph: Path) -> None:
+    """A photograph from another source, with 68 points beside it."""
+    true = facemodel.read_landmarks(photograph.with_suffix(".pts"), image_size(photograph))
+    apart = np.linalg.norm(facemodel.Detector()(photograph)[list(SHARED.values())] - true[list(SHARED)], axis=1)
+    eyes = np.linalg.norm(true[36:42].mean(axis=0) - true[42:48].mean(axis=0))
+    print(f"{photograph.name}: {apart.mean() / eyes:.1%} on {len(SHARED)} inner points; {eyes:.0f} px between the eyes")
+
+
+def speed(photographs: list[Path], folder: Path) -> None:
+    for photograph in photographs:
+        shutil.copyfile(photograph, folder / photograph.name)
+    start = time.perf_counter()
+    written = landmarks.detect(folder).written
+    print(f"detect: {len(written) / (time.perf_counter() - start):.1f} faces a second, from JPEG to .tem")
+
+
+def faults(folder: Path) -> None:
+    """A tenth of the faces at a time are spoilt. Ranked first means above every sound face."""
+    faces, shapes = facemodel.list_faces(facemodel.public.london()), cache.london_examples()[1]
+
+    def swapped(a: int, b: int):
+        return lambda row: shapes[row][[{a: b, b: a}.get(point, point) for point in range(189)]]
+
+    def shifted(share: float):
+        return lambda row: shapes[row] + share * np.linalg.norm(shapes[row, 0] - shapes[row, 1]) * np.array([0.8, 0.6])
+
+    spoilers = {
+        "mirrored": lambda row: shapes[row] * [-1, 1] + [1349, 0],
+        "shifted by 10%": shifted(0.1),
+        "shifted by 20%": shifted(0.2),
+        "mouth corners swapped": swapped(87, 93),
+        "an eye's corners swapped": swapped(18, 22),
+        "neighbours on the lip swapped": swapped(88, 89),
+        "another photograph's": lambda row: shapes[row - 1],
+    }
+    sound = [doubt.score for doubt in doubts.doubts(facemodel.read_photographs(faces, FRAME))]
+    print(f"the authors' points: highest score {max(sound):.2f}")
+    for name, spoil in spoilers.items():
+        listed, rows = list(faces), range(0, len(faces), 10)
+        for row in rows:
+            write_tem(path := folder / f"{faces[row].id}.tem", spoil(row), [])
+            listed[row] = replace(faces[row], files=(faces[row].files[0], path))
+        kept, refused = read_what_fits(listed, FRAME, None)
+        scores = {doubt.face: doubt.score for doubt in doubts.doubts(kept)} | dict.fromkeys(refused, np.inf)
+        spoilt = np.array([scores.pop(faces[row].id) for row in rows])
+        first, alarms = (spoilt > max(scores.values())).sum(), sum(score >= 1 for score in scores.values())
+        print(f"{name}: of {len(spoilt)}, {first} ranked first and {(spoilt >= 1).sum()} stop; {alarms} false alarms")
+
+
+def shared_map() -> None:
+    """Does it help identification that a probe and its target share a map, which no other person has?
+
+    Half of the people are identified by shape among themselves, with maps that are fitted on the other half.
+    """
+    meshes, shapes = cache.london_examples()
+    nets = networks.Networks(cache.networks_folder())
+    smiles = [nets.only_mesh(path) for name, (path, _) in cache.london_detected().items() if name.endswith("_08")]
+    correct = {"a map each": 0, "one map for all": 0}
+    for half in (0, 1):
+        rows = range(half, len(shapes), 2)
+        one = mapping.fit_map(meshes[1 - half :: 2], shapes[1 - half :: 2])
+        for name, maps in zip(
+            correct, ([mapping.map_without(r, meshes, shapes) for r in rows], [one] * 51), strict=True
+        ):
+            points = np.array(
+                [[m.place(kind[r]) @ [1, 1j] for r, m in zip(rows, maps, strict=True)] for kind in (meshes, smiles)]
+            )
+            level = ((points - points[..., :1]) / (points[..., 1:2] - points[..., :1])).view(float)
+            nearest = np.linalg.norm(level[1][:, None] - level[0], axis=2).argmin(axis=1)
+            correct[name] += int((nearest == np.arange(len(rows))).sum())
+    print(f"smiles matched by shape alone, of {len(shapes)}: {correct}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("others", nargs="*", type=Path, help="photographs with a 68-point .pts file beside them")
+    parser.add_argument("--every", type=int, default=3, help="alter every nth London face")
+    arguments = parser.parse_args()
+    london = sorted(facemodel.public.london().glob("*.jpg"))
+    accuracy(london, arguments.every)
+    for other in arguments.others:
+        elsewhere(other)
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        speed(london, Path(first))
+        faults(Path(second))
+    shared_map()

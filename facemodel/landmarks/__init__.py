@@ -1,0 +1,1 @@
+"""Landmarks on photographs: their files, and placing and checking them."""

@@ -1,0 +1,72 @@
+"""What is made from the London set on this machine. Nothing heavy is loaded unless it has yet to be made."""
+
+import io
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from mien_io import MienError, digest, digest_file, in_parallel, replace_file
+
+from .. import public
+from .files import read_landmarks, write_tem
+from .mapping import map_without
+
+NETWORKS_CREDIT = "MediaPipe's face detector and face mesh, by Google, Apache-2.0"
+MAKERS = ("landmarks/*.py", "photographs/images.py", "photographs/schemes.py", "public/sources.tsv")
+
+
+def cache_folder() -> Path:
+    """Named for the code, data and libraries that fill it, so that a fix never serves old points."""
+    code = [digest_file(path) for pattern in MAKERS for path in sorted(Path(__file__).parent.parent.glob(pattern))]
+    libraries = [metadata.version(name) for name in ("numpy", "opencv-python-headless", "pillow")]
+    return user_cache_path("mien") / "landmarks" / digest([code, libraries])[:16]
+
+
+def networks_folder() -> Path:
+    return public.fetch("landmarker", NETWORKS_CREDIT)
+
+
+def london_examples() -> tuple[np.ndarray, np.ndarray]:
+    """What the map is fitted on: each neutral photograph's mesh, and its authors' points."""
+    path = cache_folder() / "examples.npz"
+    if not path.exists():
+        photographs, content = _photographs(public.london()), io.BytesIO()
+        shapes = [read_landmarks(photograph.with_suffix(".tem")) for photograph in photographs]
+        np.savez(content, meshes=_meshes(photographs, "Learning from the London set"), shapes=shapes)
+        replace_file(path, content.getvalue())
+    try:
+        with path.open("rb") as file, np.load(file) as saved:
+            return saved["meshes"], saved["shapes"]
+    except Exception as error:  # a damaged archive can raise almost anything
+        raise MienError(f"{path}: this cached file is damaged ({error}). Delete it, and it is made again.") from None
+
+
+def london_detected() -> dict[str, tuple[Path, Path]]:
+    """By id, each neutral and smiling photograph, and points for it from a map that was fitted without its person."""
+    folder = cache_folder() / "london"
+    smiling = _photographs(public.fetch("london/smiling_front", public.CREDITS["london"]))
+    neutral = _photographs(public.store() / "london" / "neutral_front")
+    files = {path.stem: (path, folder / f"{path.stem}.tem") for path in (*neutral, *smiling)}
+    if not all(points.exists() for _, points in files.values()):
+        from ..photographs.schemes import SCHEMES
+
+        meshes, shapes = london_examples()
+        for row, smile in enumerate(_meshes(smiling, "Placing points on the London smiles")):
+            point_map = map_without(row, meshes, shapes)
+            for photograph, mesh in ((neutral[row], meshes[row]), (smiling[row], smile)):
+                write_tem(files[photograph.stem][1], point_map.place(mesh), SCHEMES[189].lines)
+    return files
+
+
+def _photographs(folder: Path) -> list[Path]:
+    """The published ones, in the order of their people."""
+    names = sorted(Path(source.path).name for source in public.sources(f"london/{folder.name}/"))
+    return [folder / name for name in names if name.endswith(".jpg")]
+
+
+def _meshes(photographs: list[Path], description: str) -> np.ndarray:
+    from .networks import Networks
+
+    return np.array(list(in_parallel(Networks(networks_folder()).only_mesh, photographs, description)))

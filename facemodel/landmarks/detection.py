@@ -1,0 +1,62 @@
+"""Placing WebMorph's 189 points on photographs that have none."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mien_io import MienError, in_parallel
+
+from ..photographs.schemes import SCHEMES
+from .cache import london_examples, networks_folder
+from .files import write_tem
+from .mapping import fit_map
+from .networks import Networks
+from .survey import Survey
+
+
+class Detector:
+    """The first use downloads the networks and the London set, and runs the one on the other."""
+
+    def __init__(self) -> None:
+        self._networks, self._map = Networks(networks_folder()), fit_map(*london_examples())
+
+    def __call__(self, photograph: str | Path) -> np.ndarray:
+        """The points of the one face in an image file, (189, 2)."""
+        return self._map.place(self._networks.only_mesh(Path(photograph)))
+
+
+@dataclass(frozen=True)
+class Detected:
+    written: list[Path]
+    kept: int  # photographs that had points already
+    problems: list[str]
+
+
+def detect_landmarks(survey: Survey) -> Detected:
+    """Write a .tem file beside each photograph that has no points. One that fails does not stop the rest."""
+    if survey.unread:  # it may hold points for the photographs that seem to have none
+        raise MienError("\n".join([*survey.unread, "No points were placed. Mend that file, or move it away."]))
+    bare, count = survey.bare, survey.count() or 189
+    if bare and count not in (189, 179):
+        raise MienError(
+            f"{survey.folder}: its other faces have {count} points, and detection places 189. Place the missing ones "
+            "with mien landmarks edit, or move the landmark files away to detect them all."
+        )
+    detector = Detector() if bare else None
+
+    def place(photograph: Path) -> Path | str:
+        assert detector
+        try:
+            points, path = detector(photograph)[:count], photograph.with_suffix(".tem")
+        except MienError as error:
+            return str(error)
+        if path.exists():
+            return f"{path}: appeared while the points were being placed, and was left as it is."
+        write_tem(path, points, SCHEMES[count].lines)
+        return path
+
+    outcomes = list(in_parallel(place, bare, "Placing points"))
+    failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
+    written = [outcome for outcome in outcomes if isinstance(outcome, Path)]
+    return Detected(written, len(survey.faces), [*survey.mismatched, *failures])

@@ -1,0 +1,134 @@
+"""How unlikely each face's points are, judged by the rest of its set. It needs no network and works for any scheme."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+
+from ..faceset import FaceSet
+from ..photographs.fit import source_of
+from ..roster import Face
+
+FOLDS = 5
+EYE_PIXELS = 40  # textures are compared at this eye distance
+# In eye distances.
+SMOOTH_SPREAD, SMOOTH_REACH, JITTER = 0.05, 0.5, 0.01  # what is assumed of shapes, whatever the set shows
+SEARCH, PATCH = 0.35, 0.3
+GROSS_SHIFT = 0.12
+GROSS_STRAYS = {"features": 0.2, "inner": 0.35, "outer": 0.6}  # people agree less on a jaw than on an eye
+GROSS_SPREADS = 12  # a point that varies much in every face must also stray this many times its usual distance
+LEAST_RESEMBLANCE = 0.3
+
+
+@dataclass(frozen=True)
+class Doubt:
+    face: str
+    score: float  # from 1 up, the points are taken to be wrong
+    cause: str
+    source: str
+    point: int | None = None  # the one most out of place, if that is the cause
+
+    @property
+    def gross(self) -> bool:
+        return self.score >= 1
+
+    @property
+    def message(self) -> str:
+        return f"{self.source}: {self.cause} Correct it with mien landmarks edit, or list it under faces.exclude."
+
+
+def doubts(faces: FaceSet) -> list[Doubt]:
+    """The strongest doubt about each face."""
+    if len(faces.faces) < 3:
+        return [Doubt(face.id, 0, "there are too few faces to judge it by.", source_of(face)) for face in faces.faces]
+    frame, regions = faces.template.frame, faces.regions
+    distances = strays(faces.template.align(faces.shapes, regions["inner"]) / (frame.eye_distance * frame.width))
+    kinds = np.select([regions["eyes"] | regions["mouth"], regions["inner"]], ["features", "inner"], "outer")
+    limits = np.maximum([GROSS_STRAYS[kind] for kind in kinds], GROSS_SPREADS * np.median(distances, axis=0))
+    measures = zip(faces.faces, distances, *picture_fit(faces), strict=True)
+    return [_strongest(face, stray, limits, r, shift) for face, stray, r, shift in measures]
+
+
+def _strongest(face: Face, stray: np.ndarray, limits: np.ndarray, r: float, shift: float) -> Doubt:
+    point, name = int((stray / limits).argmax()), face.files[0].name
+    scores = [float(stray[point] / limits[point]), float(shift / GROSS_SHIFT), float((1 - r) / (1 - LEAST_RESEMBLANCE))]
+    doubt = partial(Doubt, face.id, max(scores), source=source_of(face))
+    if r <= LEAST_RESEMBLANCE:  # the other two measures then mean little
+        return doubt(
+            f"its points do not lie on the face in {name} (what they enclose correlates {r:.2f} with the other "
+            "faces). Were they placed on another photograph, or on this one at another size?"
+        )
+    if max(scores) == scores[0]:
+        return doubt(
+            f"point {point} lies {stray[point]:.0%} of the eye distance from where the rest put it.", point=point
+        )
+    if max(scores) == scores[1]:
+        return doubt(f"its points lie {shift:.0%} of the eye distance off the features in {name}.")
+    return doubt(f"what its points enclose correlates {r:.2f} with the other faces.")
+
+
+def strays(shapes: np.ndarray) -> np.ndarray:
+    """How far each point lies from where the face's other points put it, (faces, points).
+
+    The model is a Gaussian, fitted to other faces and steadied by a smooth prior so that a small set will do.
+    """
+    typical = np.median(shapes, axis=0)
+    deviations = (shapes - typical).reshape(len(shapes), -1)
+    apart = np.linalg.norm(typical[:, None] - typical, axis=2)
+    prior = np.kron(
+        SMOOTH_SPREAD**2 * np.exp(-((apart / SMOOTH_REACH) ** 2)) + JITTER**2 * np.eye(len(apart)), np.eye(2)
+    )
+
+    def given_the_rest(judged: np.ndarray, others: np.ndarray) -> np.ndarray:
+        precision = np.linalg.inv(prior + others.T @ others / max(len(others), 1))
+        return np.linalg.norm((judged @ precision / np.diag(precision)).reshape(len(judged), -1, 2), axis=2)
+
+    # The same slip in two faces would excuse both, so the roughest faces teach nothing.
+    rough = given_the_rest(deviations, deviations[:0])
+    roughness = (rough / np.maximum(np.median(rough, axis=0), JITTER)).max(axis=1)
+    trusted, fold = roughness <= np.quantile(roughness, 0.8), np.arange(len(shapes)) % FOLDS
+    distances = np.empty(shapes.shape[:2])
+    for held in np.unique(fold):
+        distances[fold == held] = given_the_rest(deviations[fold == held], deviations[trusted & (fold != held)])
+    return distances
+
+
+def picture_fit(faces: FaceSet) -> tuple[np.ndarray, np.ndarray]:
+    """How each texture compares with the other faces' mean.
+
+    First their correlation, which misplaced points bring to about 0. Then how far its eyes and mouth must slide to
+    match: the median of the three, in eye distances.
+    """
+    template, frame = faces.template, faces.template.frame
+    scale = EYE_PIXELS / (frame.eye_distance * frame.width)
+    half, reach = round(PATCH * EYE_PIXELS), round(SEARCH * EYE_PIXELS)
+
+    def resized(values: np.ndarray) -> np.ndarray:
+        image = values.reshape(frame.height, frame.width, -1).astype(np.float32)
+        small = np.atleast_3d(cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)).mean(axis=2)
+        return np.pad(small, half + reach, "edge")
+
+    inner = resized(template.texels_touching(faces.regions["inner"])) > 0.5
+
+    def features(texture: np.ndarray) -> np.ndarray:
+        image, blur = resized(texture), EYE_PIXELS / 50
+        band = cv2.GaussianBlur(image, (0, 0), blur) - cv2.GaussianBlur(image, (0, 0), 4 * blur)
+        band -= band[inner].mean()
+        return band / max(float(np.linalg.norm(band[inner])), 1e-6)
+
+    def slide(own: np.ndarray, mean: np.ndarray, x: int, y: int) -> float:
+        patch = mean[y + reach : y + reach + 2 * half + 1, x + reach : x + reach + 2 * half + 1]
+        match = cv2.matchTemplate(own[y:, x:][: 2 * (half + reach) + 1, : 2 * (half + reach) + 1], patch, cv2.TM_CCORR)
+        return float(np.hypot(*(np.array(np.unravel_index(match.argmax(), match.shape)) - reach))) / EYE_PIXELS
+
+    centres = np.array([*frame.eyes, template.shape[faces.regions["mouth"]].mean(axis=0)])
+    centres = np.floor(np.clip(centres, 0, [frame.width - 2, frame.height - 2]) * scale).astype(int)
+    each = [features(texture) for texture in faces.textures]
+    total = np.sum(each, axis=0)
+    resemblances, shifts = [], []
+    for own in each:
+        others = total - own
+        resemblances.append(own[inner] @ others[inner] / max(float(np.linalg.norm(others[inner])), 1e-6))
+        shifts.append(np.median([slide(own, others, x, y) for x, y in centres]))
+    return np.array(resemblances), np.array(shifts)

@@ -1,0 +1,74 @@
+"""Which file holds each photograph's landmarks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from mien_io import MienError, some
+from mien_io.names import Spellings, fold_name
+
+from .files import IMAGE_SUFFIXES, OF_ONE_FACE, LandmarkFile
+from .tables import x_column
+
+SHEET = "landmarks-check.png"  # the one picture in a folder that is not a face
+
+
+def visible_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise MienError(f"{folder}: no such folder of faces.")
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.name != SHEET and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
+def pair_files(paths: Sequence[Path]) -> tuple[dict[str, list[Path]], list[str]]:
+    """Each face's files by its folded id, photographs first; and why any shared file cannot be read.
+
+    A .tem file hides a face's other points, so that a correction never has to change another program's file.
+    """
+    files = defaultdict(list)
+    for suffixes in (IMAGE_SUFFIXES, OF_ONE_FACE):
+        for path in paths:
+            if path.suffix.lower() in suffixes:
+                files[fold_name(path.stem)].append(path)
+    ids, problems = Spellings((key, key) for key in files), []
+    for path in paths:
+        if path.suffix.lower() == ".tps" or (path.suffix.lower() == ".csv" and path.is_file() and x_column(path)):
+            try:
+                names = list(LandmarkFile(path).faces)
+            except MienError as error:
+                problems.append(str(error))
+                continue
+            if len(names) == 1 and fold_name(path.stem) in files:
+                names = [path.stem]
+            for name in names:
+                if len(keys := ids.matches(name)) > 1:
+                    problems.append(f"{path}: the face {name!r} could be {some(keys)}. Write its name in full.")
+                elif keys:
+                    files[keys[0]].append(path)
+    for key, found in files.items():
+        if any(path.suffix.lower() == ".tem" for path in found):
+            files[key] = [path for path in found if path.suffix.lower() in (*IMAGE_SUFFIXES, ".tem")]
+    return dict(sorted(files.items())), problems
+
+
+def pairing_problem(paths: Sequence[Path]) -> str | None:
+    """What keeps one face's files from being a photograph and at most one set of points."""
+    images = [path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES]
+    if len(images) > 1:
+        return f"{some(images)}: these share one name, which is a face's id. Rename one."
+    if not images:
+        return f"{paths[0]}: its photograph is missing. Restore it, or list the face under faces.exclude."
+    if len(paths) > 2:
+        return f"{some(paths[1:])}: these share one name, so each gives points for {images[0].name}. Keep one."
+    return None
+
+
+def lacking_points(folder: Path, photographs: Iterable[Path]) -> list[str]:
+    """One problem for them all, since one command mends it."""
+    names = some(path.relative_to(folder) if path.is_relative_to(folder) else path for path in photographs)
+    quoted = f'"{folder}"' if " " in str(folder) else folder
+    fix = f"Put their files beside the photographs, or place the points with: mien landmarks detect {quoted}"
+    return [f"{folder}: landmarks are missing for {names}.\n{fix}"] if names else []

@@ -1,0 +1,74 @@
+"""A folder of photographs as it is, whatever is wrong with it."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from mien_io import MienError, in_parallel
+from mien_io.names import fold_name
+
+from ..photographs.images import image_size, read_image
+from ..roster import MOST_FACES, Face, face_of
+from .files import LandmarkFile
+from .pairing import lacking_points, pair_files, pairing_problem, visible_files
+
+
+@dataclass(frozen=True)
+class Survey:
+    folder: Path
+    faces: list[Face]  # those with landmarks
+    bare: list[Path]  # photographs without
+    mismatched: list[str]  # files that do not pair up
+    unread: list[str]  # files of many faces that cannot be read
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self.unread, *self.mismatched, *lacking_points(self.folder, self.bare)]
+
+    def count(self) -> int | None:
+        """The commonest number of points."""
+        counts = Counter(map(len, read_points(self.faces)[0].values()))
+        return max(counts, key=counts.__getitem__, default=None)
+
+
+def survey_folder(folder: Path, exclude: Collection[str] = ()) -> Survey:
+    files, unread = pair_files(visible_files(folder))
+    if not files:
+        raise MienError(f"{folder}: holds no JPEG, PNG, TIFF or BMP photographs.")
+    if len(files) > MOST_FACES:
+        raise MienError(f"{folder}: {len(files):,} faces, past the limit of {MOST_FACES:,} a set.")
+    excluded = set(map(fold_name, exclude))
+    wanted = [paths for key, paths in files.items() if key not in excluded]
+    sound = [paths for paths in wanted if not pairing_problem(paths)]
+    faces, bare = [face_of(paths) for paths in sound if len(paths) == 2], [p[0] for p in sound if len(p) == 1]
+    return Survey(folder, faces, bare, list(filter(None, map(pairing_problem, wanted))), unread)
+
+
+def read_points(faces: Sequence[Face]) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """By id, the points of each face whose file can be read, and the problem of each other."""
+    points, problems, opened = {}, {}, cache(LandmarkFile)
+    for face in faces:
+        try:
+            file = opened(face.files[1])
+            points[face.id] = file.points(face.files[0].stem, image_size(face.files[0]) if file.needs_size else None)
+        except MienError as error:
+            problems[face.id] = str(error)
+    return points, problems
+
+
+def unreadable(faces: Sequence[Face]) -> list[str]:
+    """Why any of these faces' files cannot be read."""
+
+    def image_problem(face: Face) -> str | None:
+        try:
+            read_image(face.files[0], grey=True, background=0)
+        except MienError as error:
+            return str(error)
+        return None
+
+    images = filter(None, in_parallel(image_problem, faces, "Reading photographs"))
+    return list(dict.fromkeys([*read_points(faces)[1].values(), *images]))

@@ -1,0 +1,37 @@
+"""Names as they come back from other programs: in another case, without their zeros, or made legal for R."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
+
+
+class Spellings:
+    """What each name stands for, from pairs of a name and its meaning."""
+
+    def __init__(self, meanings: Iterable[tuple[str, str]]) -> None:
+        self._exact: dict[str, set[str]] = defaultdict(set)
+        self._loose: dict[str, set[str]] = defaultdict(set)
+        for name, meaning in meanings:
+            self._exact[fold_name(name)].add(meaning)
+            self._loose[_loosened(name)].add(meaning)
+
+    def matches(self, written: str) -> list[str]:
+        """All that it may mean. A name that is spelt right hides those that are only like it."""
+        return sorted(self._exact.get(fold_name(written)) or self._loose.get(_loosened(written), set()))
+
+
+def fold_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def file_stem(written: str, suffixes: Collection[str]) -> str:
+    """A path's last part, less any of these suffixes. Any other dot belongs to the name."""
+    path = PurePosixPath(written.replace("\\", "/"))
+    return path.stem if path.suffix.lower() in suffixes else path.name
+
+
+def _loosened(name: str) -> str:
+    """Excel strips a number's leading zeros. R puts an X before a digit, and a dot for a space or a dash."""
+    return re.sub(r"[\s-]", ".", re.sub(r"^x?0*(?=\d+$)|^x(?=\d)", "", fold_name(name)))
