@@ -17,7 +17,7 @@ import numpy as np
 from facemodel.landmarks import cache, doubts, mapping, networks
 from facemodel.landmarks.checking import FRAME
 from facemodel.landmarks.files import write_tem
-from facemodel.photographs.images import image_size, read_image
+from facemodel.photographs.images import read_image
 from facemodel.photographs.reading import read_what_fits
 from mien import facemodel, landmarks
 
@@ -33,7 +33,7 @@ VERSIONS = {
     "small (0.3) in 3000 × 2000": (0.3, 0, (3000, 2000)),
     "small and tilted 25°": (0.3, -25, (3000, 2000)),
 }
-# Points that the 68 and the 189 define alike: the corners of the eyes and mouth, the nose's base, and the lips' middles.
+# Points that the 68 and the 189 share: the corners of the eyes and mouth, the nose's base, and the lips' middles.
 SHARED = {36: 18, 39: 22, 42: 23, 45: 27, 48: 87, 54: 93, 33: 55, 51: 90, 57: 106}
 
 
@@ -61,15 +61,22 @@ def accuracy(photographs: list[Path], every: int) -> None:
             seconds += time.perf_counter() - start
             found += [errors(maps[row].place(seen[0]), true)] if len(seen) == 1 else []
         overall, inner = np.mean(found, axis=0)
-        print(
-            f"{name}: {len(found)} of {len(rows)}, {overall:.1%} overall, {inner:.1%} inner, {len(rows) / seconds:.1f}/s"
-        )
+        rate = len(rows) / seconds
+        print(f"{name}: {len(found)} of {len(rows)}, {overall:.1%} overall, {inner:.1%} inner, {rate:.1f} a second")
 
 
 def elsewhere(photograph: Path) -> None:
-    """A photograph from another source, with 68 points beside it."""
-    true = facemodel.read_landmarks(photograph.with_suffix(".pts"), image_size(photograph))
-    apart = np.linalg.norm(facemodel.Detector()(photograph)[list(SHARED.values())] - true[list(SHARED)], axis=1)
+    """A photograph from another source, with 68 points beside it. It is cropped, since it may show other people."""
+    true = facemodel.read_landmarks(photograph.with_suffix(".pts"))
+    side = np.ptp(true, axis=0).max()
+    (left, top), (right, bottom) = (
+        np.maximum(true.mean(axis=0) + by, 0).astype(int) for by in (-1.5 * side, 1.5 * side)
+    )
+    (mesh,) = networks.Networks(cache.networks_folder()).meshes(
+        read_image(photograph, False, 128)[top:bottom, left:right]
+    )
+    placed = mapping.fit_map(*cache.london_examples()).place(mesh + complex(left, top))
+    apart = np.linalg.norm(placed[list(SHARED.values())] - true[list(SHARED)], axis=1)
     eyes = np.linalg.norm(true[36:42].mean(axis=0) - true[42:48].mean(axis=0))
     print(f"{photograph.name}: {apart.mean() / eyes:.1%} on {len(SHARED)} inner points; {eyes:.0f} px between the eyes")
 

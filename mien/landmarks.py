@@ -30,14 +30,12 @@ def detect(folder: str | Path) -> Detected:
     """Write a .tem file of 189 model-placed points beside each photograph that has no landmarks."""
     survey, scheme = _surveyed(Path(folder), writing=True)
     if scheme and survey.bare and scheme.count not in (189, 179):
-        raise MienError(
-            f"{folder}: faces.scheme has {scheme.count} points, and detection places 189. Use mien landmarks edit."
-        )
+        raise MienError(f"{folder}: faces.scheme has {scheme.count} points, and detection places 189. Use the editor.")
     return detect_landmarks(survey)
 
 
 def check(folder: str | Path, sheet: str | Path | None = None) -> Checked:
-    """Rank the faces by how unlikely their points are, and draw them in that order on the contact `sheet`, a PNG file."""
+    """Rank the faces by how unlikely their points are, and draw them in that order on `sheet`, a PNG file."""
     survey, scheme = _surveyed(Path(folder), writing=False)
     path = Path(sheet or Path(folder) / SHEET)
     if path.suffix.lower() != ".png" or (path.name != SHEET and path.resolve().is_relative_to(survey.folder.resolve())):

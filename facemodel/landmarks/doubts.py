@@ -16,7 +16,7 @@ EYE_PIXELS = 40  # textures are compared at this eye distance
 SMOOTH_SPREAD, SMOOTH_REACH, JITTER = 0.05, 0.5, 0.01  # what is assumed of shapes, whatever the set shows
 SEARCH, PATCH = 0.35, 0.3
 GROSS_SHIFT = 0.12
-GROSS_STRAYS = {"features": 0.2, "inner": 0.35, "outer": 0.6}  # people agree less on a jaw than on an eye
+GROSS_STRAYS = {"features": 0.2, "inner": 0.45, "outer": 1.0}  # people agree less on a jaw than on an eye
 GROSS_SPREADS = 12  # a point that varies much in every face must also stray this many times its usual distance
 LEAST_RESEMBLANCE = 0.3
 

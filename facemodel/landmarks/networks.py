@@ -18,11 +18,12 @@ from mien_io import MienError
 from ..photographs.images import read_image
 
 DETECTOR_SIZE, MESH_SIZE = 128, 192
-LEAST_DETECTION, LEAST_FACE = 0.0, 5.0  # each network's logit
+LEAST_DETECTION, LEAST_FACE = 0.0, 2.0  # each network's logit
 MARGIN = 1.5  # the side of the mesh's crop, in sides of the face's box
 LEVELS = 5  # the smallest windows are a sixteenth of the picture
 SMALLEST_WINDOW = 128  # pixels
 BYSTANDER = 0.4  # a face smaller than this share of the largest is part of the background
+MOST_PASSES, SETTLED = 8, 0.03
 EYE_CORNERS = [33, 133], [362, 263]
 # Slightly different crops, whose meshes are averaged: each has a little noise of its own.
 JITTERS = 1, 0.95 * np.exp(0.05j), 1.05 * np.exp(-0.05j)
@@ -111,10 +112,13 @@ class Networks(threading.local):
             yield logits[0, anchor, 0], Square(complex(window.place(ANCHORS[anchor] + centre, DETECTOR_SIZE)), side)
 
     def _refined(self, pyramid: Pyramid, box: Square) -> np.ndarray | None:
-        """Each pass is cropped by the one before. None if the mesh network sees no face there."""
-        for _ in range(2):
+        """Each pass is cropped by the one before, until the crop settles. None if there is no face after all."""
+        for _ in range(MOST_PASSES):
             mesh, logit = self._points(pyramid, box)
-            box = _around(mesh)
+            before, box = box, _around(mesh)
+            change = (abs(box.side - before.side) + abs(box.centre - before.centre)) / abs(box.side)
+            if change < SETTLED or logit < -LEAST_FACE:
+                break
         if logit < LEAST_FACE:
             return None
         return np.mean([self._points(pyramid, Square(box.centre, box.side * turn))[0] for turn in JITTERS], axis=0)

@@ -80,7 +80,7 @@ PSYCHOMORPH = {
 IBUG = {
     "left_eye": "36-41",
     "right_eye": "42-47",
-    "outline": "0-16 26-23 20-17",
+    "outline": "",
     "outer": "",
     "eyes": "17-26 36-47",
     "mouth": "48-67",
@@ -91,7 +91,7 @@ IBUG = {
 IMM = {
     "left_eye": "21-28",
     "right_eye": "13-20",
-    "outline": "0-12 33-30 35-38",
+    "outline": "",
     "outer": "",
     "eyes": "13-38",
     "mouth": "39-46",

@@ -20,7 +20,7 @@ from .warping import interpolate, warp_mesh, with_border
 # In eye distances.
 SKIN_ABOVE_EYEBROWS = 0.08
 OUTLINE_FADE = 0.07
-FOREHEAD = 0.3  # how far beyond the eyebrows an outline runs, in a scheme with no points above them
+FOREHEAD = (0.1, 0.6)  # how far out and up an outline runs from the eyebrows, if no points lie above them
 SHAPE_SEAM = {"feather": 0.0, "reach": 0.25}  # a step in the shape is smoothed only nearby
 
 
