@@ -1,13 +1,13 @@
 """Which faces a set holds, whose they are and what is known of them: a folder's files joined with faces.csv."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mien_io import MienError, did_you_mean, raise_all, read_table, some
+from mien_io import MienError, Spellings, did_you_mean, file_stem, raise_all, read_table, some
+from mien_io import fold_name as _fold
 
 from .heads.materials import colour_files
 from .landmarks.files import IMAGE_SUFFIXES
@@ -44,16 +44,21 @@ def list_faces(
     if len(files) > MOST_FACES:
         raise MienError(f"{folder}: {len(files):,} faces, past the limit of {MOST_FACES:,} a set.")
     _require_pairs(folder, [paths for key, paths in files.items() if key not in excluded], unread)
-    faces = {key: face_of(paths) for key, paths in sorted(files.items())}
-    listed = _joined(faces, table, excluded) if table else list(faces.values())
-    gone = {face.person for face in listed if face.role == "target" and _fold(face.id) in excluded}
-    kept = [face for face in listed if _fold(face.id) not in excluded and face.person not in gone]
+    kept = kept_faces(map(face_of, files.values()), table, exclude)
     if (persons := len({face.person for face in kept})) < FEWEST_PERSONS:
         raise MienError(
             f"{folder}: holds {persons} people, and a face set needs {FEWEST_PERSONS} or more. "
             "Each is a JPEG, PNG, TIFF or BMP file with its landmarks, or an OBJ or PLY mesh."
         )
     return [_with_colour_files(face) if face.is_mesh else face for face in kept]
+
+
+def kept_faces(faces: Iterable[Face], table: Path | None, exclude: Collection[str]) -> list[Face]:
+    """The faces as the table describes them, less the excluded."""
+    excluded = {_fold(name) for name in exclude}
+    listed = _joined({_fold(face.id): face for face in faces}, table, excluded) if table else list(faces)
+    gone = {face.person for face in listed if face.role == "target" and _fold(face.id) in excluded}
+    return [face for face in listed if _fold(face.id) not in excluded and face.person not in gone]
 
 
 def _with_colour_files(face: Face) -> Face:
@@ -75,7 +80,7 @@ def _files_by_id(folder: Path, extra: Iterable[Path]) -> tuple[dict[str, list[Pa
     files = defaultdict(list)
     for path in meshes:
         files[_fold(path.stem)].append(path)
-    return files, []
+    return dict(sorted(files.items())), []
 
 
 def _require_pairs(folder: Path, files: list[list[Path]], unread: list[str]) -> None:
@@ -93,15 +98,15 @@ def _require_pairs(folder: Path, files: list[list[Path]], unread: list[str]) -> 
 
 def _joined(faces: Mapping[str, Face], table: Path, excluded: set[str]) -> list[Face]:
     known = {key: Face(key, (), key) for key in excluded} | dict(faces)
-    by_number = _grouped(known, _without_zeros)
+    names = Spellings((key, key) for key in known)
     spellings: dict[str, str] = {}
     joined: dict[str, Face] = {}
     problems = []
     kind = "mesh" if any(face.is_mesh for face in faces.values()) else "photograph"
     for line, row in read_table(table, "file").items():
         written, person, role = row.pop("file"), row.pop("person", ""), row.pop("role", "").lower() or "target"
-        stem = _fold(_stem(written))
-        matches = [stem] if stem in known else by_number.get(_without_zeros(stem), [])
+        stem = _fold(file_stem(written, IMAGE_SUFFIXES | MESH_SUFFIXES))
+        matches = names.matches(stem)
         if len(matches) != 1:
             hint = f"It could be {some(matches)}." if matches else did_you_mean(stem, faces)
             problems.append(f"{table}, line {line}: no {kind} is named {written!r}. {hint}")
@@ -137,17 +142,3 @@ def _is_mesh(path: Path) -> bool:
 def _id(path: Path) -> str:
     """macOS stores an accent apart from its letter, and other systems do not."""
     return unicodedata.normalize("NFC", path.stem)
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _stem(written: str) -> str:
-    path = Path(written.replace("\\", "/"))
-    return path.stem if path.suffix.lower() in IMAGE_SUFFIXES | MESH_SUFFIXES else path.name
-
-
-def _without_zeros(stem: str) -> str:
-    """Excel strips an id's leading zeros, and R puts an X before them."""
-    return re.sub(r"^x?0*(?=\d+$)", "", stem)

@@ -11,7 +11,8 @@ import typer
 
 import mien
 
-from . import landmarks_cli
+from . import cli_landmarks
+from .cli_import import import_responses
 
 app = typer.Typer(
     help="Face-perception experiments: from faces to stimuli, PsychoPy sessions and a report.",
@@ -20,10 +21,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(landmarks_cli.app, name="landmarks")
+app.add_typer(cli_landmarks.app, name="landmarks")
 
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
-Faces = Annotated[str, typer.Option(help="A folder of photographs with .tem landmarks, or london.")]
+Faces = Annotated[str, typer.Option(help="A folder of photographs or meshes, a model file, synthetic, london or ict.")]
 Windowed = Annotated[bool, typer.Option("--windowed", help="Use a window rather than the whole screen.")]
 
 
@@ -37,7 +38,7 @@ def main() -> None:
 
 
 @app.command()
-def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("demo"), faces: Faces = "london") -> None:
+def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("demo"), faces: Faces = "synthetic") -> None:
     """Make a study, its stimuli, simulated participants and their report."""
     mien.Study.demo(folder, faces)
     print(f"Wrote the study {folder}. Open its report: {folder / 'simulated' / 'results' / 'report.html'}")
@@ -138,7 +139,7 @@ def status(study: StudyPath) -> None:
         for row in rows:
             print("  ".join(cell.ljust(widths[column]) for column, cell in row.items()).rstrip())
     counts = ", ".join(f"{count} in {group}" for group, count in found.groups.items())
-    print(f"Finished and not excluded: {counts}.", *found.balance, sep="\n")
+    print(f"Finished and not excluded: {counts}.", *found.imports, *found.balance, sep="\n")
     print(f"Next: {_command('run', study)} --participant ID, or {_command('analyze', study)}")
 
 
@@ -146,6 +147,9 @@ def status(study: StudyPath) -> None:
 def merge(study: StudyPath, others: Annotated[list[Path], typer.Argument(metavar="OTHER...")]) -> None:
     """Bring in the sessions from other PCs' copies of the study."""
     print(*mien.Study(study).merge(*others), f"Next: {_command('status', study)}", sep="\n")
+
+
+app.command("import")(import_responses)
 
 
 @app.command()

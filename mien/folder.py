@@ -21,6 +21,7 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root, self.file = root, root / "study.toml"
         self.stimuli, self.raw, self.simulated = root / "stimuli", root / "data" / "raw", root / "simulated"
+        self.imported = root / "data" / "imported"
         if not self.file.is_file():
             raise MienError(f"{self.file}: missing, so this is not a study. Make one with mien init.")
         self.settings = read_settings(self.file, StudySettings)
@@ -82,12 +83,12 @@ class Folder:
                 )
 
     @contextmanager
-    def naming_the_file(self) -> Iterator[None]:
+    def naming_the_file(self, key: str = "") -> Iterator[None]:
         """For errors that name only a setting."""
         try:
             yield
         except MienError as error:
-            raise MienError(f"{self.file}: {error}") from None
+            raise MienError(": ".join(filter(None, [str(self.file), key, str(error)]))) from None
 
     @contextmanager
     def alone(self) -> Iterator[None]:

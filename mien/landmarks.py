@@ -86,6 +86,8 @@ def _surveyed(folder: Path, writing: bool) -> tuple[Survey, SchemeSettings | Non
     scheme, exclude = None, []
     if (folder / "study.toml").is_file():
         faces = Folder(folder).settings.faces
+        if faces.source in ("synthetic", "ict"):
+            raise MienError(f"{folder}: its faces are 3D heads, and mien landmarks is for photographs.")
         scheme, exclude = faces.scheme, faces.exclude
         folder = facemodel.public.london() if faces.source == "london" else folder / faces.source
     if writing and folder.resolve().is_relative_to((facemodel.public.store() / "london").resolve()):

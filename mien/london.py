@@ -10,7 +10,7 @@ PROBE = "_08"
 
 def probe_files(table: Path) -> list[Path]:
     """The smiling photographs that faces.csv lists, and their detected points."""
-    listed = table.read_text(encoding="utf-8", errors="replace") if table.exists() else ""
+    listed = table.read_text(encoding="utf-8", errors="replace")
     if PROBE not in listed:
         return []
     return [

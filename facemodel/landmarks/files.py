@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mien_io import MienError, did_you_mean, replace_file, some
-from mien_io.names import Spellings, file_stem, fold_name
+from mien_io import MienError, Spellings, did_you_mean, file_stem, fold_name, replace_file, some
 
 from .parsers import Points, parse_asf, parse_pts, parse_tem, parse_tps, read_lines
 from .tables import parse_csv

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mien_io import MienError, some
-from mien_io.names import Spellings, fold_name
+from mien_io import MienError, Spellings, fold_name, some
 
 from .files import IMAGE_SUFFIXES, OF_ONE_FACE, LandmarkFile
 from .tables import x_column

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mien_io import MienError, in_parallel
-from mien_io.names import fold_name
+from mien_io import MienError, fold_name, in_parallel
 
 from ..photographs.images import image_size, read_image
-from ..roster import MOST_FACES, Face, face_of
+from ..roster import MESH_SUFFIXES, MOST_FACES, Face, face_of
 from .files import LandmarkFile
 from .pairing import lacking_points, pair_files, pairing_problem, visible_files
 
@@ -36,7 +35,10 @@ class Survey:
 
 
 def survey_folder(folder: Path, exclude: Collection[str] = ()) -> Survey:
-    files, unread = pair_files(visible_files(folder))
+    paths = visible_files(folder)
+    if any(path.suffix.lower() in MESH_SUFFIXES for path in paths):
+        raise MienError(f"{folder}: holds meshes, and mien landmarks is for photographs. For meshes see docs/heads.md.")
+    files, unread = pair_files(paths)
     if not files:
         raise MienError(f"{folder}: holds no JPEG, PNG, TIFF or BMP photographs.")
     if len(files) > MOST_FACES:
