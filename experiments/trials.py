@@ -1,5 +1,6 @@
 """A trial, and what a task is given to plan its trials from."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from mien_io import stream
 
 from .catalog import Catalog
+from .sets import by_face, require_memorable
 from .settings import Design
 
 Response = dict[str, Any]
@@ -37,16 +39,35 @@ class Deal:
 
     @property
     def faces(self) -> list[str]:
-        return self.catalog.select(self.design.selection(self.task), self.design.seed)
+        """The targets that the task shows or, where it names sets of pictures, the faces of those."""
+        return list(self.pictures(self.task))
+
+    def pictures(self, task: str) -> dict[str, list[str]]:
+        """A task's pictures, by face."""
+        chosen = self.catalog.select(self.design.selection(task), self.design.seed)
+        return by_face(self.catalog, self.design.sets(task), chosen)
 
     def rng(self) -> np.random.Generator:
         return stream(self.design.seed, self.group, self.task, self.turn)
 
     def half(self, rating: str) -> list[str]:
         """The faces that this participant studies in `rating`. Each two turns share out all the faces."""
-        faces = self.faces
-        order = stream(self.design.seed, self.group, rating, "halves", self.turn // 2).permutation(len(faces))
-        return [faces[index] for index in order[self.turn % 2 :: 2]]
+        tests = [name for name, task in self.design.used_tasks.items() if getattr(task, "studied", None) == rating]
+        cycle = math.lcm(*(len(own) for name in (rating, *tests) for own in self.pictures(name).values()))
+        rng, places = stream(self.design.seed, self.group, rating, "halves", self.turn // 2), self._places(rating)
+        # Dealt picture by picture, so that each half gets its share of every set and level.
+        order = sorted(shuffled(list(self.pictures(rating)), rng), key=lambda face: places[face] % cycle)
+        return order[self.turn % 2 :: 2]
+
+    def one_each(self, task: str, rating: str) -> dict[str, str]:
+        """One of a task's pictures for each face, which moves on to its next after every two turns."""
+        pictures, places = self.pictures(task), self._places(rating)
+        require_memorable(self.catalog, pictures, self.pictures(rating))
+        return {face: own[places[face] % len(own)] for face, own in pictures.items()}
+
+    def _places(self, rating: str) -> dict[str, int]:
+        order = shuffled(list(self.pictures(rating)), stream(self.design.seed, rating, "pictures"))
+        return {face: place for place, face in enumerate(order, self.turn // 2)}
 
 
 def shuffled(items: list[Any], rng: np.random.Generator) -> list[Any]:
