@@ -70,4 +70,4 @@ def lacking_points(folder: Path, photographs: Iterable[Path]) -> list[str]:
     names = some(path.relative_to(folder) if path.is_relative_to(folder) else path for path in photographs)
     quoted = f'"{folder}"' if " " in str(folder) else folder
     fix = f"Put their files beside the photographs, or place the points with: mien landmarks detect {quoted}"
-    return [f"{folder}: landmarks are missing for {names}.\n{fix}"] if names else []
+    return [f"{names}: landmarks are missing, in {folder}.\n{fix}"] if names else []

@@ -170,7 +170,7 @@ def test_one_error_lists_every_kind_of_problem(few):
     with pytest.raises(MienError) as raised:
         facemodel.list_faces(few)
     for part in (
-        "missing for 001.png",
+        "001.png: landmarks are missing",
         "mien landmarks detect",
         "002.tem: its photo",
         "003.png: not a",
