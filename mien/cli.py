@@ -11,6 +11,7 @@ import typer
 
 import mien
 
+from . import cli_landmarks
 from .cli_import import import_responses
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(cli_landmarks.app, name="landmarks")
 
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
 Faces = Annotated[str, typer.Option(help="A folder of photographs or meshes, a model file, synthetic, london or ict.")]

@@ -10,6 +10,7 @@ import facemodel
 from experiments.imports.store import read_batches
 from mien_io import MienError, did_you_mean, digest_file, read_table, stream
 
+from . import london
 from .folder import Folder
 
 NAMED = ("synthetic", "london", "ict")
@@ -37,7 +38,8 @@ def list_faces(study: Folder) -> list[facemodel.Face]:
         everyone = [facemodel.Face(name := f"{number:03}", files, name) for number in range(1, count + 1)]
     else:
         folder = facemodel.public.london() if settings.source == "london" else study.root / settings.source
-        faces = facemodel.list_faces(folder, table, settings.exclude)
+        probes = london.probe_files(table) if table and settings.source == "london" else []
+        faces = facemodel.list_faces(folder, table, settings.exclude, probes)
         _require_known(study, (path.stem for path in folder.rglob("*")), table)
         return faces
     _require_known(study, (face.id for face in everyone), table)
@@ -66,8 +68,13 @@ def read_faces(study: Folder, faces: Sequence[facemodel.Face]) -> "facemodel.Fac
     elif faces[0].is_mesh:
         heads = facemodel.read_meshes(faces, settings)
     else:
-        return facemodel.read_photographs(faces, frame)
+        return facemodel.read_photographs(faces, frame, settings.scheme)
     return facemodel.head_set(heads.only(faces), frame)
+
+
+def identification_faces(study: Folder, faces: "facemodel.FaceSet") -> "facemodel.FaceSet":
+    """The faces as identification compares them: a probe and its target have points that were placed the same way."""
+    return london.placed_alike(faces) if study.settings.faces.source == "london" else faces
 
 
 def _rng(study: Folder) -> np.random.Generator:
