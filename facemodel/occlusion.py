@@ -11,7 +11,7 @@ from .alignment import similarity_transform, transform
 from .assembly import Assembler
 from .completion import complete
 from .faceset import FaceSet
-from .photographs.reading import _at_frame_scale
+from .photographs.reading import at_frame_scale
 from .photographs.template import PhotographTemplate
 from .roster import Face
 from .settings import FEWEST_TO_COMPLETE
@@ -78,7 +78,7 @@ def complete_photograph(
         image = np.atleast_3d(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY if template.frame.grey else cv2.COLOR_GRAY2RGB))
 
     def sample(picture: np.ndarray) -> np.ndarray:
-        return template.sample(*_at_frame_scale(picture, points, template))
+        return template.sample(*at_frame_scale(picture, points, template))
 
     # A texel is covered if any hidden pixel reaches it.
     dark, light = (sample(np.where(mask[..., None], np.uint8(fill), image)) for fill in (0, 255))
