@@ -68,10 +68,13 @@ def _of_shape(faces: FaceSet, anchors: Anchors) -> list[Attribute]:
         at[name] = np.column_stack([(right - left)[:, 0], (right + left)[:, 1:]]) / 2
     attributes = []
     for name, (low, high, reads, plus, minus) in _declared()["shape"].items():
-        axis, used = "xyz".index(reads), f"{plus} {minus}".split()
+        axis, used = "xyz".index(reads[0]), f"{plus} {minus}".split()
         if axis < shapes.shape[2] and set(used) <= at.keys():
             points = np.concatenate([side for anchor in used for side in anchors[anchor]])
-            attributes.append(Attribute(name, low, high, _contrast(at, plus, minus)[:, axis], "shape", points, axis))
+            values = _contrast(at, plus, minus)[:, axis]
+            if reads.endswith("ratio"):
+                values = 1 + values / _contrast(at, minus, "")[:, axis]
+            attributes.append(Attribute(name, low, high, values, "shape", points, axis))
     return attributes
 
 
