@@ -30,8 +30,12 @@ class Cohort:
         return cls(Design.model_construct(seed=design.seed, groups={"power": list(tasks)}, tasks=tasks), catalog)
 
     def trials(self, participant: int) -> dict[str, list[Trial]]:
+        """Those that show faces."""
         plan = make_plan(self.design, self.catalog, Slot(0, participant))
-        return {name: [t for t in plan.trials if t.task == name and not t.practice] for name in self.design.tasks}
+        return {
+            name: [t for t in plan.trials if t.task == name and t.stimuli and not t.practice]
+            for name in self.design.tasks
+        }
 
     def choices(self, participants: int) -> dict[str, np.ndarray]:
         """A row for each trial without a control: its participant, task, face and split, and the methods `offered`."""
@@ -55,8 +59,8 @@ class Cohort:
         found: dict[str, np.ndarray] = {}
         for start, size in zip([0, *sizes], sizes, strict=False):
             for participant in range(start, size):
-                for name, planned in self.trials(participant).items():
-                    task, trials = self.design.tasks[name], [trial for trial in planned if trial.stimuli]
+                for name, trials in self.trials(participant).items():
+                    task = self.design.tasks[name]
                     columns = np.array([column[self.catalog.target(s)] for trial in trials for s in trial.stimuli])
                     answers = [[own["value"] for own in TASKS[task.type].observe(task, trials, o)] for o in observers]
                     values = np.array([_pile_numbers(own[0]) for own in answers] if task.type == "sorting" else answers)

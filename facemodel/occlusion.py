@@ -15,7 +15,7 @@ from .photographs.reading import at_frame_scale
 from .photographs.template import PhotographTemplate
 from .roster import Face
 from .settings import FEWEST_TO_COMPLETE
-from .splits import FEWEST_POINTS, cut_points
+from .splits import FEWEST_POINTS, Split, cut_points
 
 
 def complete_face(
@@ -47,7 +47,8 @@ def complete_face(
     people = [*(faces.faces[row] for row in rows), Face("new", (), "new")]
     everyone = replace(faces, faces=people, shapes=shapes, textures=textures)
     split = cut_points(everyone, "visible-hidden", ~hidden, hidden, texture is not None, covered)
-    split = replace(split, unseen=replace(split.unseen, points=hidden))  # outside the inner face too
+    unseen = replace(split.unseen, points=hidden)  # outside the inner face too
+    split = Split.of(split.name, everyone, split.shapes, split.seen, unseen, hidden)
     if not split.unseen.kinds:
         return split.shapes[-1], textures[-1].astype(np.float32)
     fold = np.arange(len(rows)), np.array([len(rows)])

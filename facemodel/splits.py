@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -59,6 +58,22 @@ class Split:
     seen: Marks
     unseen: Marks
     hidden_points: np.ndarray  # all that a completion replaces, within the inner face or not
+    # (faces, 1, channels): each visible part's mean colour, which a region's texture is divided by. Left in, skin tone
+    # swamps the first canonical pair, and its weights then paint a pale ghost of a beard on dark faces.
+    tones: np.ndarray
+    visible: Part
+    hidden: Part
+
+    @classmethod
+    def of(
+        cls, name: str, faces: FaceSet, shapes: np.ndarray, seen: Marks, unseen: Marks, hidden_points: np.ndarray
+    ) -> "Split":
+        tones = np.ones((len(shapes), 1, 1), np.float32)
+        if "texture" in seen.kinds and "texture" in unseen.kinds:
+            colours = faces.textures[np.ix_(faces.targets, seen.kinds["texture"])]
+            tones = np.maximum(colours.mean(axis=1, dtype=float, keepdims=True), 1).astype(np.float32)
+        bare = cls(name, faces, shapes, seen, unseen, hidden_points, tones, Part({}), Part({}))
+        return replace(bare, visible=bare._part(seen), hidden=bare._part(unseen))
 
     @property
     def rows(self) -> np.ndarray:
@@ -67,25 +82,6 @@ class Split:
     @property
     def hidden_texels(self) -> np.ndarray | None:
         return self.unseen.texels
-
-    @cached_property
-    def tones(self) -> np.ndarray:
-        """(faces, 1, channels): each visible part's mean colour, which a region split's textures are divided by.
-
-        Left in, skin tone swamps the first canonical pair, whose weights then paint a ghost of a beard on dark faces.
-        """
-        if "texture" not in self.seen.kinds or "texture" not in self.unseen.kinds:
-            return np.ones((len(self.rows), 1, 1), np.float32)
-        seen = self.faces.textures[self.rows][:, self.seen.kinds["texture"]]
-        return np.maximum(seen.mean(axis=1, dtype=float, keepdims=True), 1).astype(np.float32)
-
-    @cached_property
-    def visible(self) -> Part:
-        return self._part(self.seen)
-
-    @cached_property
-    def hidden(self) -> Part:
-        return self._part(self.unseen)
 
     def values(self, side: Marks, kind: str, nodes: np.ndarray | None = None) -> np.ndarray:
         """A side's `shape` or `texture` as it is modelled, (faces, nodes, values), at its own nodes or at others."""
@@ -116,7 +112,7 @@ def cut(faces: FaceSet, name: str, texture: bool) -> Split:
     else:
         sides = {"shape": Marks(inner), "texture": Marks(texels=template.texels_touching(inner))}
     replaced = inner if name == FRONT_SIDE else np.full(len(inner), second != "texture")
-    return Split(name, faces, shapes, sides[first], sides[second], replaced)
+    return Split.of(name, faces, shapes, sides[first], sides[second], replaced)
 
 
 def cut_points(
@@ -129,7 +125,7 @@ def cut_points(
         texels = template.texels_touching(hidden) | (False if covered is None else covered)
         seen = Marks(seen.points, template.texels_touching(visible & inner) & ~texels)
         unseen = Marks(unseen.points, texels)
-    return Split(name, faces, template.align(faces.shapes[faces.targets], visible & inner), seen, unseen, hidden)
+    return Split.of(name, faces, template.align(faces.shapes[faces.targets], visible & inner), seen, unseen, hidden)
 
 
 def cut_apart(faces: FaceSet, name: str) -> Split:
@@ -148,7 +144,7 @@ def cut_apart(faces: FaceSet, name: str) -> Split:
         for shape in shapes:
             own = shape.take(points, axis=0).astype(float)
             shape[points] = transform(own, similarity_transform(own, goal, scale=not faces.are_heads))
-    return Split(name, faces, shapes, seen, unseen, regions[1])
+    return Split.of(name, faces, shapes, seen, unseen, regions[1])
 
 
 def _without_turns(split: Split) -> Split:
@@ -160,7 +156,7 @@ def _without_turns(split: Split) -> Split:
         basis = np.linalg.qr(centred[:, others])[0]
         for shape in split.shapes:
             shape[inner, axis] -= basis @ ((shape[inner, axis] - mean[:, axis]) @ basis)
-    return split
+    return Split.of(split.name, split.faces, split.shapes, split.seen, split.unseen, split.hidden_points)
 
 
 def with_regions(faces: FaceSet, regions: Mapping[str, Sequence[int | str]]) -> FaceSet:
