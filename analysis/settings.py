@@ -1,10 +1,12 @@
 """The [analysis] and [exclusions] tables of study.toml. They may change at any time: no trial depends on them."""
 
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from mien_io import Settings
+
+CATEGORIES = ("sex", "gender", "ethnicity", "race")
 
 
 class AnalysisSettings(Settings):
@@ -13,6 +15,10 @@ class AnalysisSettings(Settings):
     regression_components: int = Field(20, ge=2, le=100)
     enter: float = Field(0.05, gt=0, lt=1)
     remove: float = Field(0.10, gt=0, le=1)
+    models: list[Literal["ica", "gabor"]] = Field(["ica", "gabor"])  # compared with the paper's four codings
+    embeddings: dict[str, str] = Field(default_factory=dict)  # a coding's name, and the path of its CSV file
+    categories: list[str] | None = None  # columns of faces.csv; without it, any of CATEGORIES that it has
+    scales: list[Annotated[float, Field(ge=1, le=256)]] = Field([2, 4, 8, 16, 32])  # cycles per face width
 
     @model_validator(mode="after")
     def _no_endless_steps(self) -> Self:

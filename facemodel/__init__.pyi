@@ -5,11 +5,13 @@ from .canonical import cca as cca
 from .canonical import cca_null as cca_null
 from .canonical import shuffled_threshold as shuffled_threshold
 from .codings import FaceSpace as FaceSpace
+from .codings import Vectors as Vectors
 from .completion import Completion as Completion
 from .completion import complete as complete
 from .components import PCA as PCA
 from .components import pca as pca
 from .correlations import canonical_pairs as canonical_pairs
+from .embeddings import read_embedding as read_embedding
 from .faceset import FaceSet as FaceSet
 from .heads.basel import read_model as read_model
 from .heads.ict import read_ict as read_ict
@@ -24,9 +26,12 @@ from .heads.synthetic import synthetic_faces as synthetic_faces
 from .heads.synthetic import synthetic_heads as synthetic_heads
 from .heads.template import HeadTemplate as HeadTemplate
 from .heads.template import head_set as head_set
+from .independent import independent_components as independent_components
+from .jets import gabor_graphs as gabor_graphs
 from .photographs.landmarks import read_landmarks as read_landmarks
 from .photographs.reading import read_photographs as read_photographs
 from .photographs.warping import warp as warp
+from .pose import pose_resemblance as pose_resemblance
 from .roster import Face as Face
 from .roster import kept_faces as kept_faces
 from .roster import list_faces as list_faces

@@ -54,6 +54,12 @@ class FaceSet:
     regions: Mapping[str, np.ndarray]  # marks on the points: inner, upper, lower, eyes, mouth
     template: Template
     coloured: bool = True  # false where all share one plain texture, which says nothing about them
+    drawn_landmarks: np.ndarray | None = None  # of heads: (faces, landmarks, 2), in the portraits' pixels
+
+    @property
+    def portrait_landmarks(self) -> np.ndarray:
+        """Where the landmarks lie in each portrait, (faces, landmarks, 2)."""
+        return self.shapes[:, self.template.landmarks] if self.drawn_landmarks is None else self.drawn_landmarks
 
     @property
     def ids(self) -> list[str]:

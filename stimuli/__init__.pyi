@@ -1,3 +1,5 @@
+from . import models as models
+from . import plates as plates
 from .manifest import Entry as Entry
 from .manifest import Manifest as Manifest
 from .manifest import read_manifest as read_manifest

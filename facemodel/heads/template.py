@@ -46,6 +46,11 @@ class HeadTemplate:
         silhouette = self._render(shape, np.zeros_like(shape), yaw, pitch, Lights(0, (), 0), background=255)
         return 1 - silhouette[..., 0] / np.float32(255)
 
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        """Where points lie in the front view."""
+        scale = self.frame.eye_distance * self.frame.width / self.eye_distance
+        return points[..., :2] * [scale, -scale] + np.mean(self.frame.eyes, axis=0)
+
     def texels_touching(self, points: np.ndarray) -> np.ndarray:
         return points & self.inner
 
@@ -87,16 +92,16 @@ def head_set(heads: Heads, frame: Frame) -> FaceSet:
     textures = np.broadcast_to(colours, (len(shapes), *colours.shape[1:]))
     targets = {face.person: row for row, face in enumerate(heads.faces) if face.role == "target"}
 
-    def portrait(row: int) -> np.ndarray:
-        target = targets[heads.faces[row].person]
-        if target == row or not heads.posed_probes:
-            return template.draw(shapes[row], textures[row])
-        turn = similarity_transform(heads.vertices[target, inner].astype(float), mean[inner], scale=False)
-        posed = transform(heads.vertices[row], turn)
-        return template.draw(posed - posed[inner].mean(axis=0) + mean[inner].mean(axis=0), textures[row])
+    def portrait(row: int) -> tuple[np.ndarray, np.ndarray]:
+        target, shape = targets[heads.faces[row].person], shapes[row]
+        if target != row and heads.posed_probes:
+            turn = similarity_transform(heads.vertices[target, inner].astype(float), mean[inner], scale=False)
+            posed = transform(heads.vertices[row], turn)
+            shape = posed - posed[inner].mean(axis=0) + mean[inner].mean(axis=0)
+        return template.draw(shape, textures[row]), template.pixels(shape[landmarks])
 
-    portraits = np.array(list(in_parallel(portrait, range(len(shapes)), "Drawing heads")))
-    return FaceSet(heads.faces, shapes, textures, portraits, heads.regions, template, heads.colours is not None)
+    portraits, drawn = map(np.array, zip(*in_parallel(portrait, range(len(shapes)), "Drawing heads"), strict=True))
+    return FaceSet(heads.faces, shapes, textures, portraits, heads.regions, template, heads.colours is not None, drawn)
 
 
 def _procrustes_mean(shapes: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -1,0 +1,52 @@
+"""What the faces alone say of a coding: its variance, its matches and its errors (Hancock et al., 2.1 and 4.2)."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from facemodel import Face, FaceSpace
+
+from .inference import require
+
+
+def variance_table(space: FaceSpace) -> pd.DataFrame:
+    """The share of each view's variance that each of its components explains."""
+    shares = {view: space.fit(view).variances / space.variance(view) for view in space.views}
+    return pd.concat(
+        pd.DataFrame({"coding": view, "component": np.arange(len(own)) + 1, "share": own, "cumulative": own.cumsum()})
+        for view, own in shares.items()
+    ).reset_index(drop=True)
+
+
+def match_probes(faces: Sequence[Face], codes: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """For each coding and probe: the nearest target, whether that is its own, and the confidence of its own.
+
+    Confidence is 1 − the distance to its own target over the mean distance to the others. A tie is not correct.
+    """
+    targets = {face.person: face.id for face in faces if face.role == "target"}
+    probes = pd.Series({face.id: targets[face.person] for face in faces if face.role == "probe"})
+    require(len(probes), 1, "probe, a further picture of a person that faces.csv lists with the role probe")
+    gallery, tables = np.array(list(targets.values())), []
+    is_own = probes.to_numpy()[:, None] == gallery
+    for coding, values in codes.items():
+        distance = cdist(values.loc[probes.index], values.loc[gallery])
+        own, others = distance[is_own], distance[~is_own].reshape(len(probes), -1)
+        found = {"nearest": gallery[distance.argmin(axis=1)], "correct": own < others.min(axis=1) * (1 - 1e-9)}
+        found["confidence"] = 1 - own / others.mean(axis=1)
+        tables.append(pd.DataFrame({"coding": coding, "probe": probes.index, "face": probes.to_numpy()} | found))
+    return pd.concat(tables, ignore_index=True)
+
+
+def identification_table(matches: pd.DataFrame) -> pd.DataFrame:
+    """How many of the probes of `match_probes` each coding identifies."""
+    table = matches.groupby("coding", sort=False).correct.agg(correct="sum", total="size").reset_index()
+    return table.assign(share=table.correct / table.total)
+
+
+def reconstruction_errors(space: FaceSpace, view: str) -> pd.DataFrame:
+    """Each target's distance from its reconstruction, with a column for each number of components that leaves any."""
+    squares = space.fit(view).scores[space.targets] ** 2
+    left = np.cumsum(squares[:, ::-1], axis=1)[:, ::-1]
+    return pd.DataFrame(np.sqrt(left), index=[space.ids[row] for row in space.targets])
