@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import facemodel
+from experiments.imports.store import read_batches
 from mien_io import MienError, did_you_mean, digest_file, read_table, stream
 
 from .folder import Folder
@@ -48,6 +49,7 @@ def _require_known(study: Folder, ids: Iterable[str], table: Path | None) -> Non
     if not (excluded := study.settings.faces.exclude):
         return
     listed = [Path(row["file"]).stem for row in read_table(table, "file").values()] if table else []
+    listed += [face for batch in read_batches(study.imported).values() for face in batch.faces]
     known = {name.casefold() for name in (*ids, *listed, *(study.manifest.faces if study.has_stimuli else ()))}
     for name in excluded:
         if name.casefold() not in known:
