@@ -1,5 +1,7 @@
 from . import models as models
 from . import plates as plates
+from .finishing import band_pass as band_pass
+from .finishing import face_width as face_width
 from .manifest import Entry as Entry
 from .manifest import Manifest as Manifest
 from .manifest import read_manifest as read_manifest
