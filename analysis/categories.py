@@ -39,7 +39,7 @@ def category_table(
         distance = squareform(pdist(values.loc[faces]))
         tau, by_category = (float(mean_tau(kendall_by_face(sorted_by, distance))) for sorted_by in (similarity, same))
         rows.append([coding, tau, by_category, *_within(similarity, distance, groups, shuffles, rng)])
-    rows.append([BASELINE, float(mean_tau(kendall_by_face(similarity, ~same)))])
+    rows.append([BASELINE, float(mean_tau(kendall_by_face(similarity, ~same))), *[np.nan] * 4])
     table = pd.DataFrame(rows, columns=["coding", "tau", "tau_category_sort", "tau_within", "p", "faces_within"])
     table.insert(5, "p_holm", holm(table.p))
     return table.assign(faces=len(faces), categories=categories.nunique())

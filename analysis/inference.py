@@ -23,6 +23,12 @@ def shuffled_p(observed: float, null: np.ndarray) -> float:
     return float((1 + np.sum(null >= observed - 1e-12)) / (1 + len(null)))
 
 
+def shuffles_for(tests: int, asked: int) -> int:
+    """At least as many as `asked`, and enough that a corrected p can fall well below ALPHA: with too few, no effect
+    however large could be found."""
+    return max(asked, round(2 * tests / ALPHA))
+
+
 def holm(p: pd.Series) -> pd.Series:
     """Holm's (1979) corrected p-values. Missing ones stay missing, and are not counted as tests."""
     ordered = p.dropna().sort_values()

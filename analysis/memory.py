@@ -11,7 +11,7 @@ from .inference import FEWEST_PARTICIPANTS, holm
 MEASURES = ["distinctiveness", "hit", "false_positive"]
 FEWEST_FACES = 10
 RELIABILITY_SPLITS = 100
-TOO_FEW = f"not enough data, needs {FEWEST_FACES} faces with {FEWEST_PARTICIPANTS} or more ratings, and scores that differ"
+TOO_FEW = f"not enough data, needs {FEWEST_FACES} faces with {FEWEST_PARTICIPANTS} or more ratings, not all alike"
 
 
 def face_scores(ratings: pd.DataFrame) -> pd.DataFrame:

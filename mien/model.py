@@ -8,6 +8,7 @@ import stimuli
 from mien_io import MienError, digest, in_parallel, stream
 
 from . import sources
+from .comparison import Comparison
 from .folder import Folder
 
 FEWEST_TO_COMPLETE = 12
@@ -26,6 +27,10 @@ class Model:
     @cached_property
     def space(self) -> "facemodel.FaceSpace":
         return stimuli.face_space(self.faces)
+
+    def comparison(self) -> Comparison:
+        """Made afresh, since an embedding's file may have changed."""
+        return Comparison(self._study, self.faces, self.space)
 
     @cached_property
     def completions(self) -> "list[facemodel.Completion]":

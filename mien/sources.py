@@ -74,6 +74,11 @@ def _rng(study: Folder) -> np.random.Generator:
     return stream(study.settings.seed, "heads")
 
 
+def identification_faces(study: Folder, faces: "facemodel.FaceSet") -> "facemodel.FaceSet":
+    """The faces as identification compares them: a probe and its target have points that were placed the same way."""
+    return faces
+
+
 def describe(faces: Sequence[facemodel.Face]) -> dict[str, dict[str, Any]]:
     """The faces as the manifest records them."""
     digests = {path: _digest(path) for path in {path for face in faces for path in face.files}}

@@ -68,7 +68,12 @@ class Study:
         """Each face's component values under a coding."""
         import stimuli
 
-        return stimuli.face_space(self.faces()).code(coding, self.settings.components)
+        from .comparison import Comparison
+
+        faces = self.faces()
+        space = stimuli.face_space(faces)
+        space = space if coding in space.codings else Comparison(self._folder, faces, space).space
+        return space.code(coding, self.settings.components)
 
     def durations(self) -> dict[str, float]:
         """About how many minutes each group's session takes."""

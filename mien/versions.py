@@ -10,6 +10,7 @@ from mien_io import digest, digest_file
 from . import PACKAGES
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba", "opencv-python-headless", "pillow", "matplotlib")
+ANALYSIS_LIBRARIES = ("scikit-learn", "statsmodels")
 
 
 @cache

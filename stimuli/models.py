@@ -9,15 +9,11 @@ import numpy as np
 from facemodel import FaceSet, FaceSpace, Vectors, gabor_graphs, independent_components
 from facemodel.codings import Coding
 from facemodel.jets import spread_nodes
-from facemodel.settings import Frame
 
+from .finishing import band_pass
 from .masks import masked
 
-FACE_WIDTH = 2.2  # in eye distances
-SURROUND = 1.6  # the wider Gaussian's SD over the narrower one's
-ELONGATION = 3  # the SD along a row over the narrower one
-FINEST_PERIOD = 4  # pixels: a shorter wave needs a Gaussian that is too narrow to sample
-WORKING_PERIOD = 8  # pixels: pictures are shrunk until a wave is this long, which loses nothing that the filter passes
+WORKING_PERIOD = 8  # pixels: pictures are shrunk until a wave is this long, which keeps what the filter passes
 
 
 def later_codings(faces: FaceSet, space: FaceSpace, models: Collection[str]) -> dict[str, Coding]:
@@ -42,20 +38,10 @@ def jet_nodes(faces: FaceSet) -> np.ndarray:
     return spread_nodes(points, np.pad(shown, 1)[y, x])
 
 
-def finest_scale(frame: Frame) -> float:
-    """The most cycles per face width that the frame has the pixels for."""
-    return FACE_WIDTH * frame.eye_distance * frame.width / FINEST_PERIOD
-
-
-def horizontal_band(picture: np.ndarray, frame: Frame, cycles: float) -> np.ndarray:
-    """The horizontal bars of a picture at `cycles` per face width (section 5), as signed values and no larger than
-    they need be: a difference of Gaussians down the picture, smoothed along its rows."""
-    period = FACE_WIDTH * frame.eye_distance * frame.width / cycles
-    scale = min(1, WORKING_PERIOD / period)
-    small = cv2.resize(picture.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    sd = period * scale / np.pi * np.sqrt(np.log(SURROUND) / (SURROUND**2 - 1))  # which puts the peak at that period
-    along, centre, surround = (
-        cv2.getGaussianKernel(2 * int(np.ceil(4 * reach)) + 1, own)
-        for reach, own in ((ELONGATION * sd, ELONGATION * sd), (SURROUND * sd, sd), (SURROUND * sd, SURROUND * sd))
+def horizontal_bands(pictures: np.ndarray, cycles: float, face_width: float) -> np.ndarray:
+    """Each picture's horizontal bars at one scale (section 5), no larger than they need be."""
+    scale = min(1, WORKING_PERIOD * cycles / face_width)
+    small = (
+        cv2.resize(one.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for one in pictures
     )
-    return cv2.sepFilter2D(small, -1, along, centre - surround, borderType=cv2.BORDER_REPLICATE)
+    return np.array([band_pass(one, cycles, face_width * scale, horizontal=True) for one in small])

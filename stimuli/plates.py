@@ -113,7 +113,9 @@ def _mean(space: FaceSpace, view: str) -> np.ndarray:
 
 def _resized(picture: np.ndarray, width: int) -> np.ndarray:
     size = width, round(picture.shape[0] * width / picture.shape[1])
-    return cv2.resize(_rgb(picture), size, interpolation=cv2.INTER_AREA if width < picture.shape[1] else cv2.INTER_CUBIC)
+    return cv2.resize(
+        _rgb(picture), size, interpolation=cv2.INTER_AREA if width < picture.shape[1] else cv2.INTER_CUBIC
+    )
 
 
 def _rgb(picture: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from mien_io import MienError, digest, digest_file, replace_file, replacing_fold
 from .. import imported, responses, sources
 from ..folder import Folder
 from ..model import model_of
-from ..versions import versions
+from ..versions import ANALYSIS_LIBRARIES, versions
 
 STAMP = "inputs.json"
 
@@ -23,7 +23,9 @@ def analyze(study: Folder, simulated: bool) -> Path:
     faces, moved = sources.shown_faces(study) if journals else (sources.list_faces(study), [])
     records = [*journals, *(root / "data").glob("withdrawn.json"), *study.stimuli.glob("manifest.json")]
     records += [] if simulated else batch_files(study.imported)
-    inputs = digest([study.settings.model_dump(), sources.describe(faces), versions(), *map(digest_file, records)])
+    records += [path for file in study.settings.analysis.embeddings.values() if (path := study.root / file).is_file()]
+    code = versions(*ANALYSIS_LIBRARIES)
+    inputs = digest([study.settings.model_dump(), sources.describe(faces), code, *map(digest_file, records)])
     if _stamp(results, inputs) == _saved_stamp(results):
         return results / "report.html"
 

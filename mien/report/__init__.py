@@ -14,7 +14,7 @@ from .. import sources
 from ..folder import Folder
 from ..model import Model
 from ..responses import Responses
-from ..versions import versions
+from ..versions import ANALYSIS_LIBRARIES, versions
 from .section import Inputs, Section
 from .sections import SECTIONS
 
@@ -32,6 +32,7 @@ def write_results(
             lacking[name] = str(lack)
     for section in sections.values():
         _save(section, folder, simulated)
+        lacking |= section.lacking
     page = (
         _environment()
         .get_template("report.html.j2")
@@ -45,7 +46,7 @@ def write_results(
             lacking=lacking,
             titles={name: module.TITLE for name, module in SECTIONS.items()},
             credit=sources.credit(study),
-            versions=versions(),
+            versions=versions(*ANALYSIS_LIBRARIES),
         )
     )
     replace_file(folder / "report.html", page.encode())

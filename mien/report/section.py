@@ -1,6 +1,7 @@
 """What a section of the report is made from, and what it gives."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from mien_io import stream
 
+from ..comparison import Comparison
 from ..model import Model
 from ..responses import Responses
 from ..settings import StudySettings
@@ -18,6 +20,10 @@ class Inputs:
     settings: StudySettings
     model: Model
     responses: Responses
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return self.model.comparison()
 
     def analysed(self, kind: str) -> dict[str, pd.DataFrame]:
         """The responses that count, for each task of a kind."""
@@ -35,3 +41,4 @@ class Section:
     figures: dict[str, bytes] = field(default_factory=dict)  # by file name, with .svg or .png
     facts: dict[str, Any] = field(default_factory=dict)  # whatever else its page needs
     from_responses: bool = True
+    lacking: dict[str, str] = field(default_factory=dict)  # the parts that could not be computed, and why

@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from . import choices, completion, correlations, faces, memory, participants, similarity
+from . import choices, completion, correlations, faces, memory, methods, participants, similarity
 
 SECTIONS: dict[str, ModuleType] = {
     "participants": participants,
@@ -12,4 +12,5 @@ SECTIONS: dict[str, ModuleType] = {
     "correlations": correlations,
     "completion": completion,
     "choices": choices,
+    "methods": methods,
 }

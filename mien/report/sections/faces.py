@@ -1,24 +1,66 @@
-"""The faces and their codings."""
+"""The faces and their codings: all that needs no responses."""
 
 import pandas as pd
 
+import analysis
+import facemodel
 import stimuli
+from facemodel.pose import POSE_LIKE
+from stimuli import plates
 
+from .. import published
 from ..section import Inputs, Section
 
 TITLE = "The faces"
+MOST_MODES = 12  # in the picture
 
 
 def build(inputs: Inputs) -> Section:
-    codes = {
-        coding: inputs.model.space.code(coding, inputs.settings.components) for coding in inputs.model.space.codings
-    }
+    faces, space, components = inputs.model.faces, inputs.comparison.space, inputs.settings.components
+    codes = {coding: space.code(coding, components) for coding in space.codings}
     long = pd.concat(
-        {coding: values.stack() for coding, values in codes.items()}, names=["coding", "face", "component"]
+        {coding: values.stack().dropna() for coding, values in codes.items()}, names=["coding", "face", "component"]
     )
-    return Section(
-        {"codes": long.rename("value").reset_index()},
-        {"average.png": stimuli.encode_png(stimuli.average(inputs.model.faces))},
-        {"components": {coding: values.shape[1] for coding, values in codes.items()}, "real": inputs.model.real},
-        from_responses=False,
+    modes, variance = _shape_modes(inputs), analysis.variance_table(space)
+    tables, lacking = {"codes": long.rename("value").reset_index(), "variance": variance, "shape_modes": modes}, {}
+    if (matches := inputs.comparison.matches) is None:
+        lacking["Identification and match confidence"] = "not enough data, needs 1 probe in faces.csv"
+    else:
+        identified = published.beside(analysis.identification_table(matches), published.IDENTIFIED, "coding")
+        tables |= {"identification": identified, "matches": matches}
+        for coding in (coding for coding in space.codings if coding not in set(matches.coding)):
+            lacking[f"Identification and match confidence for {coding}"] = "its file needs a row for every probe"
+    view = "shape-free" if faces.coloured else "full"
+    nodes = stimuli.models.jet_nodes(faces).tolist() if "gabor" in inputs.settings.analysis.models else []
+    labels = [f"{mode.component} {mode.pose_like}".strip() for mode in modes.head(MOST_MODES).itertuples()]
+    pictures = {
+        "average.png": stimuli.average(faces),
+        "points.png": plates.marked_points(faces, nodes),
+        "eigenfaces.png": plates.eigenfaces(space),
+        "shape_modes.png": plates.shape_modes(faces, space, labels),
+        "average_shifted.png": plates.shifted_average(space, view),
+    }
+    figures = {name: stimuli.encode_png(picture) for name, picture in pictures.items()}
+    figures["variance.svg"] = analysis.plots.variance(variance)
+    facts = {
+        "components": {coding: values.shape[1] for coding, values in codes.items()},
+        "dimensions": {coding: values.shape[1] for coding, values in inputs.comparison.coordinates.items()},
+        "real": inputs.model.real,
+        "nodes": len(nodes),
+        "view": view,
+    }
+    return Section(tables, figures, facts, from_responses=False, lacking=lacking)
+
+
+def _shape_modes(inputs: Inputs) -> pd.DataFrame:
+    """Those that a coding uses or drops."""
+    space, components = inputs.model.space, inputs.settings.components
+    count = max(components.shape, components.combined_shape) + len(set(components.drop_shape))
+    axes = plates.modes(space, "shape", space.views["shape"], count)
+    turns = pd.DataFrame(facemodel.pose_resemblance(inputs.model.faces.template, axes))
+    table = pd.DataFrame({"component": turns.index + 1, "share": space.fit("shape", count).variances})
+    return table.join(turns).assign(
+        share=table.share / space.variance("shape"),
+        pose_like=turns.idxmax(axis=1).where(turns.max(axis=1) >= POSE_LIKE, ""),
+        dropped=table.component.isin(components.drop_shape),
     )

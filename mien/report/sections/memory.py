@@ -1,34 +1,134 @@
-"""Rated traits and recognition scores, and their regression on each coding."""
+"""Rated traits and recognition scores, and how well each coding predicts them."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 
 import analysis
-from analysis.inference import require
+import stimuli
+from analysis.inference import FEWEST_PARTICIPANTS, require, shuffles_for
+from analysis.memory import TOO_FEW, testable_scores
+from stimuli.finishing import SHORTEST_PERIOD
 
+from .. import published
 from ..section import Inputs, Section
 
-TITLE = "Distinctiveness and memory"
+TITLE = "Ratings and memory"
 MOST_SCATTERPLOTS = 3
 
 
 def build(inputs: Inputs) -> Section:
     rated, tested = inputs.analysed("rating"), inputs.analysed("recognition")
-    ratings = [rows.assign(measure=task) for task, rows in rated.items()]
+    each = [rows.assign(measure=task) for task, rows in rated.items()]
     for number, (task, rows) in enumerate(tested.items()):
         own = f"{task}_" if number else ""  # a further task is an imported one, whose scale or faces may differ
-        ratings.append(rows.assign(measure=rows.old.map({True: f"{own}hit", False: f"{own}false_positive"})))
-    require(len(ratings), 1, "finished rating or recognition task")
-    scores = analysis.face_scores(pd.concat(ratings, ignore_index=True))
-    pairs = analysis.score_correlations(scores)
-    regression = analysis.regression_table(
-        inputs.model.space, scores, inputs.settings.analysis, inputs.rng("regression")
-    )
-    figures = {}
-    if pairs.r.notna().any():
-        figures["memory.svg"] = analysis.figures.memory(scores, pairs.dropna().head(MOST_SCATTERPLOTS))
-    if regression.r.notna().any():
-        figures["regression.svg"] = analysis.figures.regression(regression.dropna(subset="r"))
+        each.append(rows.assign(measure=rows.old.map({True: f"{own}hit", False: f"{own}false_positive"})))
+    require(len(each), 1, "finished rating or recognition task")
+    ratings = pd.concat(each, ignore_index=True)
+    scores = analysis.face_scores(ratings)
     same_pictures = [task for task in tested if not getattr(inputs.settings.tasks.get(task), "probes", True)]
     same_pictures = [task for task in same_pictures if not tested[task].group.eq("imported").all()]
-    tables = {"memory": scores, "memory_correlations": pairs, "regression": regression}
-    return Section(tables, figures, {"same_pictures": bool(same_pictures), "tested": list(tested)})
+    section = Section({"memory": scores}, facts={"same_pictures": bool(same_pictures), "tested": list(tested)})
+    _add_measures(section, inputs, ratings, scores)
+    if tested:
+        _add_detection(section, inputs, tested)
+    _add_regression(section, inputs, scores)
+    _add_correlates(section, inputs, scores)
+    _add_filtering(section, inputs, scores)
+    return section
+
+
+def _add_measures(section: Section, inputs: Inputs, ratings: pd.DataFrame, scores: pd.DataFrame) -> None:
+    measures = analysis.score_reliabilities(ratings, inputs.rng("reliability"))
+    pairs = published.beside(analysis.score_correlations(scores), published.CORRELATIONS, "measure", "against")
+    section.tables.update(memory_reliability=measures, memory_correlations=pairs)
+    _note_lacks(section, "Reliability", measures)
+    _note_lacks(section, "Correlations", pairs.assign(measure=pairs.measure + " with " + pairs.against))
+    if len(shown := pairs.dropna(subset="r").head(MOST_SCATTERPLOTS)):
+        section.figures["memory.svg"] = analysis.plots.memory(testable_scores(scores), shown)
+
+
+def _add_detection(section: Section, inputs: Inputs, tested: dict[str, pd.DataFrame]) -> None:
+    each = {task: analysis.detection_table(rows, _scale(inputs, task, rows)) for task, rows in tested.items()}
+    table = pd.concat((own.assign(task=task) for task, own in each.items()), ignore_index=True)
+    means = pd.concat(analysis.detection_means(own).assign(task=task) for task, own in each.items())
+    named = table.assign(session=table.participant, participant=table.participant.map(inputs.responses.participants))
+    section.tables.update(detection=named, detection_means=means)
+    for row in means[means["mean"].isna()].itertuples():
+        name = "d′" if row.measure == "d_prime" else "ROC area"
+        section.lacking[f"Mean {name} in {row.task}"] = (
+            f"not enough data, needs {FEWEST_PARTICIPANTS} participants who have one (has {row.participants})"
+        )
+
+
+def _scale(inputs: Inputs, task: str, rows: pd.DataFrame) -> Sequence[float]:
+    imported = inputs.responses.imported.tasks.get(task)
+    stated = imported[0].scale if imported else getattr(inputs.settings.tasks[task], "scale", None)
+    return stated or (rows.rating.min(), rows.rating.max())
+
+
+def _add_regression(section: Section, inputs: Inputs, scores: pd.DataFrame) -> None:
+    space, centred, settings = inputs.comparison.space, testable_scores(scores), inputs.settings.analysis
+    shuffles = shuffles_for(len(space.codings) * centred.shape[1], settings.shuffles)
+    found = analysis.regress(
+        space, scores, settings.model_copy(update={"shuffles": shuffles}), inputs.rng("regression")
+    )
+    section.tables["regression"] = published.beside(found.table, published.TABLE_1, "coding", "measure")
+    _note_lacks(section, "Regression", found.table)
+    if not len(fitted := found.table.dropna(subset="r")):
+        return
+    # Independent components come in no order, so one half's first is not another's.
+    usage = found.usage[~found.usage.coding.str.startswith("ica-")]
+    shown = "combined" if "combined" in space.codings else "shape"
+    equations, values = [], []
+    for row in fitted.itertuples():
+        terms, chosen = analysis.final_equation(space, row.coding, centred[row.measure], settings)
+        equations.append(terms.assign(coding=row.coding, measure=row.measure))
+        long = chosen.rename_axis("face").melt(var_name="term", ignore_index=False).reset_index()
+        values.append(long.assign(coding=row.coding, measure=row.measure))
+    section.tables.update(usage=usage, equations=pd.concat(equations), equation_values=pd.concat(values))
+    section.figures["regression.svg"] = analysis.plots.regression(fitted)
+    section.figures["usage.svg"] = analysis.plots.usage(usage[usage.coding == shown])
+    section.facts.update(usage_coding=shown, shuffles=shuffles)
+
+
+def _add_correlates(section: Section, inputs: Inputs, scores: pd.DataFrame) -> None:
+    if (matches := inputs.comparison.matches) is not None:
+        table = analysis.confidence_table(matches, scores)
+        section.tables["confidence"] = published.beside(table, published.TABLE_2, "coding", "measure")
+        _note_lacks(section, "Match confidence", table)
+    curves = analysis.reconstruction_table(inputs.model.space, scores)
+    if len(curves):
+        section.tables["reconstruction"] = curves
+        section.figures["reconstruction.svg"] = analysis.plots.reconstruction(curves)
+    if absent := [measure for measure in testable_scores(scores) if measure not in set(curves.measure)]:
+        section.lacking[f"Reconstruction error ({_listed(absent)})"] = TOO_FEW
+
+
+def _add_filtering(section: Section, inputs: Inputs, scores: pd.DataFrame) -> None:
+    space, settings, width = inputs.model.space, inputs.settings.analysis, stimuli.face_width(inputs.model.faces)
+    scales = sorted({scale for scale in settings.scales if scale <= width / SHORTEST_PERIOD})
+    if too_fine := sorted(set(settings.scales) - set(scales)):
+        section.lacking[f"Filtering at {', '.join(f'{scale:g}' for scale in too_fine)} cycles per face width"] = (
+            f"needs a face {SHORTEST_PERIOD * max(too_fine):.0f} pixels wide (it is {width:.0f})"
+        )
+    if not scales:
+        return
+    ids, pictures = [space.ids[row] for row in space.targets], space.views["full"][space.targets]
+    bands = ((scale, stimuli.models.horizontal_bands(pictures, scale, width)) for scale in scales)
+    table = section.tables["filtering"] = analysis.filtering_table(
+        ids, bands, scores, settings, inputs.rng("regression")
+    )
+    _note_lacks(section, "Filtering", table)
+    if table.r.notna().any():
+        section.figures["filtering.svg"] = analysis.plots.filtering(table.dropna(subset="r"))
+
+
+def _note_lacks(section: Section, what: str, table: pd.DataFrame) -> None:
+    for note, rows in table.replace({"note": {"": np.nan}}).groupby("note"):
+        section.lacking[f"{what} ({_listed(rows.measure.unique())})"] = str(note)
+
+
+def _listed(measures: Sequence[str]) -> str:
+    return ", ".join(map(analysis.figures.label, measures))

@@ -1,0 +1,56 @@
+"""All the codings that a study compares: the paper's, the later models and the lab's own embeddings."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import analysis
+import facemodel
+import stimuli
+from analysis.settings import CATEGORIES
+from mien_io import MienError, did_you_mean
+
+from . import sources
+from .folder import Folder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Comparison:
+    def __init__(self, study: Folder, faces: "facemodel.FaceSet", space: "facemodel.FaceSpace") -> None:
+        self._study, self._faces, settings = study, faces, study.settings.analysis
+        embeddings = {
+            name: facemodel.read_embedding(study.root / file, faces.faces) for name, file in settings.embeddings.items()
+        }
+        space = space.with_codings(stimuli.models.later_codings(faces, space, settings.models))
+        with study.naming_the_file("analysis.embeddings"):
+            self.space = space.with_codings(embeddings)
+
+    @cached_property
+    def coordinates(self) -> "dict[str, pd.DataFrame]":
+        components = self._study.settings.components
+        return {coding: self.space.coordinates(coding, components) for coding in self.space.codings}
+
+    @cached_property
+    def matches(self) -> "pd.DataFrame | None":
+        """Each probe's match under each coding that has values for all the probes. None if there is no probe."""
+        if len(self._faces.targets) == len(self._faces.faces):
+            return None
+        faces = sources.identification_faces(self._study, self._faces)
+        coded = self if faces is self._faces else Comparison(self._study, faces, stimuli.face_space(faces))
+        whole = {coding: values for coding, values in coded.coordinates.items() if values.notna().all(axis=None)}
+        return analysis.match_probes(faces.faces, whole)
+
+    def categories(self) -> tuple[list[str], dict[str, str]]:
+        """The columns of faces.csv by which people might sort, and the category of each face that has them all."""
+        targets = [face for face in self._faces.faces if face.role == "target"]
+        known = {name for face in targets for name, value in face.attributes.items() if value}
+        named = self._study.settings.analysis.categories
+        columns = [name for name in CATEGORIES if name in known] if named is None else [name.lower() for name in named]
+        if unknown := [name for name in columns if name not in known]:
+            raise MienError(
+                f"{self._study.file}: analysis.categories: faces.csv has no column {unknown[0]!r}. "
+                + did_you_mean(unknown[0], known)
+            )
+        values = {face.id: [face.attributes.get(name, "").casefold() for name in columns] for face in targets}
+        return columns, {face: ", ".join(own) for face, own in values.items() if own and all(own)}

@@ -1,0 +1,18 @@
+"""A methods section to start a paper from. Its page also reads what the other sections did."""
+
+from analysis.regression import FILTER_SHUFFLES
+
+from ..section import Inputs, Section
+
+TITLE = "Methods"
+
+
+def build(inputs: Inputs) -> Section:
+    responses = inputs.responses
+    reasons = [why for found in responses.excluded.values() for why in found]
+    facts = {
+        "listed": sum(why.startswith("listed") for why in reasons),
+        "on_screen": {task for session in responses.sessions for task in session.finished_tasks},
+        "filter_shuffles": FILTER_SHUFFLES,
+    }
+    return Section(facts=facts)
