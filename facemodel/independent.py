@@ -13,10 +13,11 @@ def independent_components(view: str, space: FaceSpace, components: Components, 
     """A factorial code: the view's principal components, whitened, then turned until they are most heavy-tailed.
 
     The turn changes no distance, so only a regression can tell this coding from whitened principal components.
+    It keeps one component for every two faces at most: whiten them all, and every face is equally far from every other.
     """
     from sklearn.decomposition import fastica
 
-    scores = space.values(view, components, training)[1]
+    scores = space.values(view, components, training)[1][:, : len(training) // 2]
     white = scores / scores[training].std(axis=0)
     start = np.eye(white.shape[1])
     turn = fastica(white[training], whiten=False, fun=_kurtosis, w_init=start, tol=TOLERANCE, max_iter=MOST_STEPS)[1]

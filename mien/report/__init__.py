@@ -2,6 +2,7 @@
 
 import base64
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,7 @@ def _environment() -> jinja2.Environment:
         "number": _number,
         "p": _p,
         "percent": _percent,
+        "listed": _listed,
         "records": lambda table: table.to_dict("records"),
     }
     environment.tests["missing"] = _is_missing
@@ -91,6 +93,11 @@ def _p(value: float, sign: bool = False) -> str:
     if _is_missing(value):
         return "–"
     return "<\u00a0.001" if value < 0.001 else ("=\u00a0" if sign else "") + f"{value:.3f}".lstrip("0")
+
+
+def _listed(words: Iterable[object]) -> str:
+    *first, last = map(str, words)
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _percent(value: float) -> str:
