@@ -19,7 +19,7 @@ def detection_table(trials: pd.DataFrame, scale: Sequence[float]) -> pd.DataFram
     a perfect score stays finite. The area is the chance that a studied face is rated above a new one, ties halved.
     """
     rows = [
-        {"participant": participant} | _detection(own.rating.to_numpy(float), own.old.to_numpy(bool), np.mean(scale))
+        {"participant": participant} | _detection(own.rating.to_numpy(float), own.old.to_numpy(bool), sum(scale) / 2)
         for participant, own in trials.groupby("participant", sort=False)
     ]
     return pd.DataFrame(rows, columns=COLUMNS)

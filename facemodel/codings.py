@@ -28,7 +28,7 @@ class Vectors:
 
     @cached_property
     def _products(self) -> np.ndarray:
-        return gram(np.nan_to_num(self.values))
+        return gram(np.nan_to_num(self.values) if np.isnan(self.values[:, 0]).any() else self.values)
 
     def __call__(self, space: "FaceSpace", components: Components, training: np.ndarray) -> np.ndarray:
         scores = fit_gram(self._products, training, components.image).scores

@@ -38,7 +38,8 @@ def spread_nodes(points: np.ndarray, allowed: np.ndarray) -> np.ndarray:
 def _jets(picture: np.ndarray, points: np.ndarray, eye_distance: float) -> np.ndarray:
     """The magnitudes, (points, wavelengths × orientations)."""
     grey = picture[..., 0] if picture.shape[2] == 1 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    levels, magnitudes = [(grey.astype(np.float32), 1.0)], []
+    levels: list[tuple[np.ndarray, float]] = [(grey.astype(np.float32), 1.0)]
+    magnitudes = []
     for scale in PERIOD / (WAVELENGTHS * eye_distance):
         source, before = levels[-2] if len(levels) > 2 else levels[0]  # from the octave above, which is quick
         step = round(scale / before, 9)

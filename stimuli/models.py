@@ -29,19 +29,21 @@ def later_codings(faces: FaceSet, space: FaceSpace, models: Collection[str]) -> 
 
 
 def jet_nodes(faces: FaceSet) -> np.ndarray:
-    """Which landmarks carry a jet: well-spread ones that the frame and the mask leave in view."""
+    """Which landmarks carry a jet: well-spread ones of the inner face, that the frame and the mask leave in view."""
     template, frame = faces.template, faces.template.frame
     blank = np.full((frame.height, frame.width, 1), 255 * (frame.background < 128), np.uint8)
     shown = np.abs(masked(blank, template.shape, template).astype(int) - blank)[..., 0] < 64
     points = faces.portrait_landmarks[faces.targets].mean(axis=0)
     x, y = (points.round().astype(int) + 1).clip(0, [frame.width + 1, frame.height + 1]).T
-    return spread_nodes(points, np.pad(shown, 1)[y, x])
+    return spread_nodes(points, np.pad(shown, 1)[y, x] & faces.regions["inner"][template.landmarks])
 
 
 def horizontal_bands(pictures: np.ndarray, cycles: float, face_width: float) -> np.ndarray:
     """Each picture's horizontal bars at one scale (section 5), no larger than they need be."""
     scale = min(1, WORKING_PERIOD * cycles / face_width)
-    small = (
-        cv2.resize(one.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for one in pictures
-    )
-    return np.array([band_pass(one, cycles, face_width * scale, horizontal=True) for one in small])
+
+    def band(picture: np.ndarray) -> np.ndarray:
+        small = cv2.resize(picture.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return band_pass(small, cycles, face_width * scale, horizontal=True)
+
+    return np.fromiter(map(band, pictures), (np.float32, band(pictures[0]).shape), len(pictures))  # with no second copy
