@@ -32,7 +32,7 @@ def words(report):
     text = " ".join(
         html.unescape(re.sub(r"<style>.*?</style>|<[^>]+>", "", report.read_text("utf-8"), flags=re.S)).split()
     )
-    assert not re.search(r"\b(nan|None\b(?! of)|inf)\b|(=|was|CI|to|of) –", text)
+    assert not re.search(r"\b(nan|None|inf)\b|(=|was|CI|to|of) –", text)
     return text
 
 
