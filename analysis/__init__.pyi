@@ -1,5 +1,9 @@
 from . import figures as figures
 from . import plots as plots
+from .altered import level_means as level_means
+from .altered import picture_means as picture_means
+from .altered import pile_shares as pile_shares
+from .altered_figures import level_figure as level_figure
 from .categories import category_table as category_table
 from .choices import choice_shares as choice_shares
 from .correlates import confidence_table as confidence_table
