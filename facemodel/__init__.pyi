@@ -31,7 +31,8 @@ from .heads.template import HeadTemplate as HeadTemplate
 from .heads.template import head_set as head_set
 from .independent import independent_components as independent_components
 from .jets import gabor_graphs as gabor_graphs
-from .photographs.landmarks import read_landmarks as read_landmarks
+from .landmarks.detection import Detector as Detector
+from .landmarks.files import read_landmarks as read_landmarks
 from .photographs.reading import read_photographs as read_photographs
 from .photographs.warping import warp as warp
 from .pose import pose_resemblance as pose_resemblance
