@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from .choices import share_test, verdicts
-from .inference import ALPHA, FEWEST_PARTICIPANTS, shuffled_p
+from .inference import ALPHA, FEWEST_PARTICIPANTS, shuffled_p, shuffles_for
 from .kendall import kendall_by_face, kendall_null, mean_tau
 from .selection import select
 from .settings import AnalysisSettings
@@ -48,7 +48,7 @@ def sorting_outcomes(
     grown: Iterable[Mapping[str, np.ndarray]], distance: np.ndarray, tests: int, rng: np.random.Generator
 ) -> Iterator[Outcome]:
     """Whether the coding's mean tau passes its permutation test, as the best of `tests` that are corrected together."""
-    shuffles = round(2 * tests / ALPHA)
+    shuffles = shuffles_for(tests, 0)
     for sorts in grown:
         ((task, studies),) = sorts.items()
         counts = [np.sum(piles[:, :, None] == piles[:, None, :], axis=0) for piles in studies]

@@ -10,6 +10,7 @@ from facemodel.settings import FEWEST_TO_COMPLETE, MethodName
 from mien_io import MienError, digest, in_parallel, stream
 
 from . import sources
+from .comparison import Comparison
 from .folder import Folder
 
 EXACT = "With more training heads than the model has modes, ridge can return the true shape exactly."
@@ -42,6 +43,10 @@ class Model:
     @cached_property
     def space(self) -> "facemodel.FaceSpace":
         return stimuli.face_space(self.faces)
+
+    def comparison(self) -> Comparison:
+        """Made afresh, since an embedding's file may have changed."""
+        return Comparison(self._study, self.faces, self.space)
 
     @cached_property
     def completions(self) -> "list[facemodel.Completion]":

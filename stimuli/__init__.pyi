@@ -1,3 +1,5 @@
+from . import models as models
+from . import plates as plates
 from .altering.blends import Instance as Instance
 from .altering.blends import anti_face as anti_face
 from .altering.blends import attribute_direction as attribute_direction

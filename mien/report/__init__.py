@@ -2,6 +2,7 @@
 
 import base64
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from .. import sources
 from ..folder import Folder
 from ..model import Model
 from ..responses import Responses
-from ..versions import versions
+from ..versions import ANALYSIS_LIBRARIES, versions
 from .section import Inputs, Section
 from .sections import SECTIONS
 
@@ -32,6 +33,7 @@ def write_results(
             lacking[name] = str(lack)
     for section in sections.values():
         _save(section, folder, simulated)
+        lacking |= section.lacking
     page = (
         _environment()
         .get_template("report.html.j2")
@@ -45,7 +47,7 @@ def write_results(
             lacking=lacking,
             titles={name: module.TITLE for name, module in SECTIONS.items()},
             credit=sources.credit(study),
-            versions=versions(),
+            versions=versions(*ANALYSIS_LIBRARIES),
         )
     )
     replace_file(folder / "report.html", page.encode())
@@ -68,6 +70,7 @@ def _environment() -> jinja2.Environment:
         "number": _number,
         "p": _p,
         "percent": _percent,
+        "listed": _listed,
         "records": lambda table: table.to_dict("records"),
     }
     environment.tests["missing"] = _is_missing
@@ -90,6 +93,11 @@ def _p(value: float, sign: bool = False) -> str:
     if _is_missing(value):
         return "–"
     return "<\u00a0.001" if value < 0.001 else ("=\u00a0" if sign else "") + f"{value:.3f}".lstrip("0")
+
+
+def _listed(words: Iterable[object]) -> str:
+    *first, last = map(str, words)
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _percent(value: float) -> str:

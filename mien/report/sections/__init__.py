@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from . import altered, attributes, choices, completion, correlations, faces, memory, participants, similarity
+from . import altered, attributes, choices, completion, correlations, faces, memory, methods, participants, similarity
 
 SECTIONS: dict[str, ModuleType] = {
     "participants": participants,
@@ -14,4 +14,5 @@ SECTIONS: dict[str, ModuleType] = {
     "correlations": correlations,
     "completion": completion,
     "choices": choices,
+    "methods": methods,
 }

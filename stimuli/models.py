@@ -1,0 +1,49 @@
+"""The codings that came after Hancock et al., and their band-pass pictures, made from what participants see."""
+
+from collections.abc import Collection
+from functools import partial
+
+import cv2
+import numpy as np
+
+from facemodel import FaceSet, FaceSpace, Vectors, gabor_graphs, independent_components
+from facemodel.codings import Coding
+from facemodel.jets import spread_nodes
+
+from .finishing import band_pass
+from .masks import masked
+
+WORKING_PERIOD = 8  # pixels: pictures are shrunk until a wave is this long, which keeps what the filter passes
+
+
+def later_codings(faces: FaceSet, space: FaceSpace, models: Collection[str]) -> dict[str, Coding]:
+    """The named `models`, by the names of their codings. A new coding is one more entry."""
+    codings: dict[str, Coding] = {}
+    if "ica" in models:
+        views = [view for view in ("full", "shape-free") if view in space.views]
+        codings |= {f"ica-{view}": partial(independent_components, view) for view in views}
+    if "gabor" in models:
+        frame, points = faces.template.frame, faces.portrait_landmarks[:, jet_nodes(faces)]
+        codings["gabor"] = Vectors(gabor_graphs(space.views["full"], points, frame.eye_distance * frame.width))
+    return codings
+
+
+def jet_nodes(faces: FaceSet) -> np.ndarray:
+    """Which landmarks carry a jet: well-spread ones of the inner face, that the frame and the mask leave in view."""
+    template, frame = faces.template, faces.template.frame
+    blank = np.full((frame.height, frame.width, 1), 255 * (frame.background < 128), np.uint8)
+    shown = np.abs(masked(blank, template.shape, template).astype(int) - blank)[..., 0] < 64
+    points = faces.portrait_landmarks[faces.targets].mean(axis=0)
+    x, y = (points.round().astype(int) + 1).clip(0, [frame.width + 1, frame.height + 1]).T
+    return spread_nodes(points, np.pad(shown, 1)[y, x] & faces.regions["inner"][template.landmarks])
+
+
+def horizontal_bands(pictures: np.ndarray, cycles: float, face_width: float) -> np.ndarray:
+    """Each picture's horizontal bars at one scale (section 5), no larger than they need be."""
+    scale = min(1, WORKING_PERIOD * cycles / face_width)
+
+    def band(picture: np.ndarray) -> np.ndarray:
+        small = cv2.resize(picture.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return band_pass(small, cycles, face_width * scale, horizontal=True)
+
+    return np.fromiter(map(band, pictures), (np.float32, band(pictures[0]).shape), len(pictures))  # with no second copy
