@@ -1,11 +1,15 @@
+from . import curves as curves
 from . import figures as figures
 from . import plots as plots
+from . import power as power
 from .altered import level_means as level_means
 from .altered import picture_means as picture_means
 from .altered import pile_shares as pile_shares
 from .altered_figures import level_figure as level_figure
 from .categories import category_table as category_table
 from .choices import choice_shares as choice_shares
+from .choices import nearer_choices as nearer_choices
+from .choices import position_bias as position_bias
 from .correlates import confidence_table as confidence_table
 from .correlates import reconstruction_table as reconstruction_table
 from .detection import detection_means as detection_means

@@ -1,8 +1,13 @@
 from . import public as public
 from .assembly import Assembler as Assembler
+from .attributes import Attribute as Attribute
 from .attributes import apply_attribute as apply_attribute
 from .attributes import attribute_scores as attribute_scores
 from .attributes import attribute_vector as attribute_vector
+from .attributes import column_attributes as column_attributes
+from .attributes import rated_attribute as rated_attribute
+from .attributes import scores_on as scores_on
+from .attributes import with_covariates as with_covariates
 from .canonical import CCA as CCA
 from .canonical import cca as cca
 from .canonical import cca_null as cca_null
@@ -13,7 +18,9 @@ from .completion import Completion as Completion
 from .completion import complete as complete
 from .components import PCA as PCA
 from .components import pca as pca
+from .correlations import Pairs as Pairs
 from .correlations import canonical_pairs as canonical_pairs
+from .correlations import correlate as correlate
 from .embeddings import read_embedding as read_embedding
 from .faceset import FaceSet as FaceSet
 from .heads.basel import read_model as read_model
@@ -33,6 +40,11 @@ from .independent import independent_components as independent_components
 from .jets import gabor_graphs as gabor_graphs
 from .landmarks.detection import Detector as Detector
 from .landmarks.files import read_landmarks as read_landmarks
+from .meanings import cosines as cosines
+from .meanings import sentences as sentences
+from .measures import measured_attributes as measured_attributes
+from .occlusion import complete_face as complete_face
+from .occlusion import complete_photograph as complete_photograph
 from .photographs.reading import read_photographs as read_photographs
 from .photographs.warping import warp as warp
 from .pose import pose_resemblance as pose_resemblance
@@ -43,3 +55,6 @@ from .settings import FaceSettings as FaceSettings
 from .settings import Frame as Frame
 from .splits import Split as Split
 from .splits import cut as cut
+from .splits import cut_apart as cut_apart
+from .splits import why_not as why_not
+from .splits import with_regions as with_regions

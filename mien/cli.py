@@ -13,6 +13,7 @@ import mien
 
 from . import cli_landmarks
 from .cli_import import import_responses
+from .cli_power import power
 
 app = typer.Typer(
     help="Face-perception experiments: from faces to stimuli, PsychoPy sessions and a report.",
@@ -50,7 +51,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("demo"), 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     faces: Faces,
-    preset: Annotated[str, typer.Option(help="sorting, memory, completion or all.")] = "all",
+    preset: Annotated[str, typer.Option(help="sorting, memory, completion, completion-PART or all.")] = "all",
     seed: Annotated[int | None, typer.Option(min=0, help="Drawn at random unless given.")] = None,
 ) -> None:
     """Start a study: write its study.toml."""
@@ -150,6 +151,7 @@ def merge(study: StudyPath, others: Annotated[list[Path], typer.Argument(metavar
 
 
 app.command("import")(import_responses)
+app.command()(power)
 
 
 @app.command()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from .commands.check import Finding
     from .commands.importing import Import
+    from .commands.power import Power
     from .commands.status import Status
     from .commands.stimuli import Made
 
@@ -135,6 +136,12 @@ class Study:
         from .commands.simulate import simulate
 
         return simulate(self._folder, participants)
+
+    def power(self, **effects: float) -> "Power":
+        """Find how many participants the design needs, and write power/. `effects` override the keys of [power]."""
+        from .commands.power import power
+
+        return power(self._folder, effects)
 
     def analyze(self, simulated: bool = False) -> Path:
         """Write results/, and give the report's path."""

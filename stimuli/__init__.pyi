@@ -25,6 +25,8 @@ from .altering.model import reconstruction as reconstruction
 from .altering.symmetry import mirrored as mirrored
 from .altering.symmetry import symmetrical as symmetrical
 from .altering.symmetry import twins as twins
+from .directions import Mover as Mover
+from .directions import small as small
 from .finishing import band_pass as band_pass
 from .finishing import crop as crop
 from .finishing import face_width as face_width
@@ -39,6 +41,7 @@ from .manifest import read_manifest as read_manifest
 from .manifest import write_manifest as write_manifest
 from .masks import masked as masked
 from .masks import oval as oval
+from .misses import error_maps as error_maps
 from .recipes import Stimulus as Stimulus
 from .recipes import average as average
 from .recipes import completed as completed

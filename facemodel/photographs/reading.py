@@ -112,7 +112,7 @@ def _warped(
             return str(error)
         if problem := framing_problem(face, landmarks[face.id], scheme, image):
             return problem
-        image, points = _at_frame_scale(image, landmarks[face.id], template)
+        image, points = at_frame_scale(image, landmarks[face.id], template)
         portraits[row], textures[row] = _portrait(image, points, template), template.sample(image, points)
         return None
 
@@ -123,7 +123,7 @@ def _warped(
     return FaceSet(sound, shapes[kept], textures[kept], portraits[kept], scheme.regions, template), problems
 
 
-def _at_frame_scale(
+def at_frame_scale(
     image: np.ndarray, points: np.ndarray, template: PhotographTemplate
 ) -> tuple[np.ndarray, np.ndarray]:
     """Shrink by averaging first: a warp that also shrank would alias. A border of background stops edge streaks."""

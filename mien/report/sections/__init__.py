@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from . import altered, choices, completion, correlations, faces, memory, methods, participants, similarity
+from . import altered, attributes, choices, completion, correlations, faces, memory, methods, participants, similarity
 
 SECTIONS: dict[str, ModuleType] = {
     "participants": participants,
@@ -10,6 +10,7 @@ SECTIONS: dict[str, ModuleType] = {
     "similarity": similarity,
     "memory": memory,
     "altered": altered,
+    "attributes": attributes,
     "correlations": correlations,
     "completion": completion,
     "choices": choices,

@@ -1,0 +1,194 @@
+"""mien power: the study's own design, simulated many times at many sizes."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+from scipy.spatial.distance import pdist, squareform
+
+import analysis
+import experiments
+from analysis import power as tests
+from analysis.regression import FEWEST_FACES as FEWEST_TO_REGRESS
+from analysis.regression import regression_components
+from analysis.settings import PowerSettings
+from analysis.similarity import FEWEST_FACES as FEWEST_TO_SORT
+from experiments.cohorts import Cohort, catalog_without_pictures, preferring, seeing_more
+from experiments.settings import MOST_SORTED
+from mien_io import MienError, replace_file, stream, track, write_table
+
+from .. import sources
+from ..folder import Folder
+from ..model import Model, model_of
+from ..settings import StudySettings
+
+CHOICE_SIZES = (4, 6, 10, 15, 20, 30, 40, 60, 80, 120, 160)
+SIZES = (6, 10, 20, 30, 40, 60, 80)
+CHOICE_SCALES = ((1, 1), (1, 0.5), (0.5, 0.5), (2, 1))  # of the design's own faces and trials
+MOST_HALVES = 30
+BATCH_VALUES = 2**22
+
+Job = Callable[[], list[tests.Outcome]]
+
+
+@dataclass(frozen=True)
+class Power:
+    table: pd.DataFrame  # a row for each goal and number of faces, trials and participants
+    recommended: pd.DataFrame  # a row for each goal and number of faces and trials
+    advice: list[str]
+    plot: Path
+
+
+def power(study: Folder, changes: dict[str, Any]) -> Power:
+    """Write power/. `changes` override the settings under [power]."""
+    try:
+        stated = PowerSettings(**study.settings.power.model_dump() | changes)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise MienError(f"{' '.join(map(str, problem['loc'])) or 'power'}: {problem['msg']}.") from None
+    settings, listed = study.settings.model_copy(update={"power": stated}), sources.list_faces(study)
+    catalog, lacking = catalog_without_pictures(sources.describe(listed)), list[str]()
+    with study.naming_the_file():
+        jobs = [*_coded_jobs(settings, catalog, model_of(study, listed), lacking), *_choice_jobs(settings, catalog)]
+        done = joblib.Parallel(n_jobs=-1, return_as="generator")(joblib.delayed(job)() for job in jobs)
+        outcomes = [outcome for found in track(done, "Simulating studies", len(jobs)) for outcome in found]
+        if not outcomes:
+            raise MienError(" ".join(lacking) or "no group has a sort, a rating, or a choice between methods.")
+    table, folder = tests.power_table(outcomes), study.root / "power"
+    recommended = tests.recommend(table, stated.wanted)
+    for name, own in {"power": table, "recommended": recommended}.items():
+        marked = own.assign(**stated.model_dump(exclude={"repeats"}), noise=settings.simulation.noise, simulated=True)
+        write_table(folder / f"{name}.csv", list(marked.columns), marked.to_dict("records"))
+    replace_file(folder / "power.svg", analysis.curves.power_curves(table, stated.wanted))
+    return Power(table, recommended, [*_advice(recommended, stated.wanted), *lacking], folder / "power.svg")
+
+
+def _choice_jobs(settings: StudySettings, catalog: experiments.Catalog) -> Iterator[Job]:
+    """A stated preference needs no pictures, so the faces may be more than the set has."""
+    tasks = {name: task for name, task in settings.used_tasks.items() if task.type == "choice"}
+    counts = {name: len(catalog.select(task.faces, settings.seed)) for name, task in tasks.items()}
+    splits, methods = settings.completion.splits, settings.completion.methods
+    for more_faces, more_trials in CHOICE_SCALES if tasks else ():
+        changes = {}
+        for name, task in tasks.items():
+            trials = min(task.trials, counts[name] * (1 if task.judge == "plausibility" else len(splits)))
+            changes[name] = {
+                "faces": max(2, round(counts[name] * more_faces)),
+                "trials": math.ceil(trials * more_trials),
+            }
+        people = map(str, range(max(own["faces"] for own in changes.values())))
+        made_up = catalog_without_pictures({one: {"person": one, "role": "target"} for one in people}, splits, methods)
+        yield partial(_choose, Cohort.of(settings, made_up, changes), settings.power, more_faces == more_trials == 1)
+
+
+def _choose(
+    cohort: Cohort, stated: PowerSettings, own: bool, sizes: Sequence[int] = CHOICE_SIZES
+) -> list[tests.Outcome]:
+    trials, rng, found = cohort.choices(max(sizes)), stream(cohort.design.seed, "power", "choice"), []
+    if not len(trials["task"]):
+        return []
+    first, second = cohort.catalog.methods[:2]
+    goals = {
+        "preferred": (stated.share, f"{first} preferred at {stated.share:.1%}"),
+        "equivalent": (0.5, f"{first} equivalent to {second}"),
+    }
+    spreads, studies = (stated.participant_spread, stated.face_spread), 4 * stated.repeats
+    for verdict, (share, goal) in goals.items():
+        for batch in np.array_split(range(studies), min(studies, 1 + studies * len(trials["task"]) // BATCH_VALUES)):
+            chosen = preferring(trials, share, spreads, len(batch), rng)
+            for outcome in (one for size in sizes for one in tests.choice_outcomes(trials, chosen, size, verdict)):
+                about = cohort.design.tasks[outcome["task"]].model_dump(include={"faces", "trials"})
+                found.append(outcome | about | {"analysis": "choice", "goal": goal, "own": own})
+    return found
+
+
+def _coded_jobs(
+    settings: StudySettings, catalog: experiments.Catalog, model: Model, lacking: list[str]
+) -> Iterator[Job]:
+    """Sorts and ratings, on the set's own faces: the design's, half of them, and twice as many if there are."""
+    used = {name: task for name, task in settings.used_tasks.items() if not settings.sets(name)}
+    lacking += [
+        f"{name}: shows a recipe's pictures, which mien power leaves out."
+        for name in settings.used_tasks
+        if name not in used
+    ]
+    rng = stream(settings.seed, "power", "faces")
+    sorts, rated = ([name for name, task in used.items() if task.type == kind] for kind in ("sorting", "rating"))
+    tested = {task.studied: name for name, task in used.items() if task.type == "recognition" and task.studied in used}
+    for name in [*rated, *sorts]:
+        space, coding, own = (
+            model.space,
+            settings.simulation.coding,
+            catalog.select(settings.selection(name), settings.seed),
+        )
+        coding = "shape" if coding == "combined" and not model.faces.coloured else coding
+        fewest, most = (FEWEST_TO_SORT, MOST_SORTED) if name in sorts else (FEWEST_TO_REGRESS, None)
+        if len(own) < fewest:
+            lacking.append(
+                f"{name}: not enough data, needs {fewest} faces (has {len(own)}). No number of participants suffices."
+            )
+        others = sorted(set(catalog.select("all", settings.seed)) - set(own))
+        order, codes = (
+            [*rng.permutation(own).tolist(), *rng.permutation(others).tolist()],
+            space.code(coding, settings.components),
+        )
+        for count in dict.fromkeys([len(own), len(own) // 2, len(order[: 2 * len(own)][:most])]):
+            if count < fewest:
+                continue
+            faces, test = order[:count], None
+            if name in sorts:
+                family = len(sorts) * len(space.codings)
+                test = partial(tests.sorting_outcomes, distance=squareform(pdist(codes.loc[faces])), tests=family)
+            else:
+                rows, halves = pd.Index(space.ids).get_indexer(faces), []
+                for _ in range(min(MOST_HALVES, settings.analysis.halves)):
+                    half = rng.permutation(count)[: count // 2]
+                    fitted = space.code(coding, regression_components(count, settings.analysis), rows[half])
+                    halves.append((half, fitted.to_numpy()[rows[half]]))
+                family = (len(rated) + 2 * len(tested)) * len(space.codings)
+                test = partial(tests.memory_outcomes, halves=halves, tests=family, settings=settings.analysis)
+            cohort = Cohort.of(
+                settings, catalog, {name: {"faces": faces}} | ({tested[name]: {}} if name in tested else {})
+            )
+            about = {"analysis": "sorting" if name in sorts else "memory", "own": count == len(own), "faces": count}
+            yield partial(_observe, cohort, faces, codes, test, settings.power, settings.simulation.noise, about)
+
+
+def _observe(
+    cohort: Cohort,
+    faces: list[str],
+    codes: pd.DataFrame,
+    test: Callable[..., Iterator[tests.Outcome]],
+    stated: PowerSettings,
+    noise: float,
+    about: dict[str, Any],
+) -> list[tests.Outcome]:
+    rng = stream(cohort.design.seed, "power", *cohort.design.tasks, len(faces))
+    plain = experiments.Observer(dict(zip(codes.index, codes.to_numpy(), strict=True)), noise, rng)
+    observers = [seeing_more(plain, cohort.catalog, stated.explained) for _ in range(stated.repeats)]
+    return [
+        outcome | about | {"trials": len(faces)} for outcome in test(cohort.grown(faces, observers, SIZES), rng=rng)
+    ]
+
+
+def _advice(recommended: pd.DataFrame, wanted: float) -> Iterator[str]:
+    for row in recommended[recommended.own].itertuples():
+        start = f"{row.task}, {row.goal}" + ("" if row.analysis == "choice" else f" (about {row.effect:.2f})")
+        if not math.isnan(row.participants):
+            yield f"{start}: {row.participants:.0f} participants give a power of {row.power:.0%}."
+            continue
+        text = (
+            f"{start}: no number of participants up to {row.most_tried} suffices with these {row.faces} faces. "
+            f"The power reaches {row.power:.0%}, not {wanted:.0%}."
+        )
+        larger = recommended[(recommended.task == row.task) & (recommended.goal == row.goal)].dropna()
+        for other in larger[larger.faces > row.faces].itertuples():
+            text += f" With {other.faces} faces, {other.participants:.0f} would do."
+        yield text
