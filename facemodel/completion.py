@@ -22,6 +22,7 @@ from .splits import FOLDS, Split, default_components, folds
 
 MOST_LEFT_OUT_SINGLY = 250
 RIDGE = "ridge"
+DONORS_ALIKE = 6
 
 
 def by_pca(visible: np.ndarray, hidden: np.ndarray, pairs: CCA, reliable: int) -> np.ndarray:
@@ -167,11 +168,21 @@ def complete(
             weights[name][cells] = 1 / len(training) + predicted @ hidden.axes
     if RIDGE in methods:
         weights[RIDGE] = ridge_weights(split, by)
-    ring = rng.permutation(count)
-    donors = np.roll(ring, 1)[np.argsort(ring)]  # each face gives its part once, and never to itself
+    donors = _donors(split, rng)
     return Completion(
         split, weights | {"truth": np.eye(count), "other": np.eye(count)[donors]}, reliable_pairs, components
     )
+
+
+def _donors(split: Split, rng: np.random.Generator) -> np.ndarray:
+    """Each face gives its part once, to another of like tone: dark skin's highlights burn out when made pale."""
+    shuffled = rng.permutation(count := len(split.rows))
+    by_tone = shuffled[np.argsort(split.tones[shuffled].mean(axis=(1, 2)), kind="stable")]
+    donors = np.empty(count, int)
+    for alike in np.array_split(by_tone, max(1, count // DONORS_ALIKE)):
+        ring = rng.permutation(alike)
+        donors[ring] = np.roll(ring, 1)
+    return donors
 
 
 @cache
