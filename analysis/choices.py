@@ -121,9 +121,12 @@ def share_test(
 def share_variance(
     won: np.ndarray, participants: np.ndarray, faces: np.ndarray, counted: np.ndarray | None = None
 ) -> np.ndarray:
-    """The variance of a share when participants and faces are both samples (Cameron, Gelbach & Miller 2011)."""
+    """The variance of a share, or of any mean, when participants and faces are both samples.
+
+    It is clustered by both (Cameron, Gelbach & Miller 2011). `won` is (trials,) or (trials, studies).
+    """
     counted = np.ones(won.shape, bool) if counted is None else counted
-    won, count = np.logical_and(won, counted), counted.sum(axis=0, dtype=float)
+    won, count = won * counted, counted.sum(axis=0, dtype=float)
 
     def clustered(labels: np.ndarray) -> np.ndarray:
         members = _members(labels)
@@ -133,10 +136,10 @@ def share_variance(
 
     with np.errstate(divide="ignore", invalid="ignore"):
         share = won.sum(axis=0) / count
-        unclustered = share * (1 - share) / (count - 1)
+        unclustered = (np.sum(won * won, axis=0) / count - share**2) / (count - 1)
         variance = np.maximum(clustered(participants) + clustered(faces) - unclustered, unclustered / 2)
     # Unanimous choices are no proof of certainty: add two of each kind, as Agresti & Coull do.
-    return np.where(unclustered > 0, variance, 2 * (count + 2) / (count + 4) ** 3)
+    return np.where(unclustered * count > 1e-12 * share**2, variance, 2 * (count + 2) / (count + 4) ** 3)
 
 
 def _members(labels: np.ndarray) -> sparse.csc_array:

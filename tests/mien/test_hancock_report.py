@@ -87,10 +87,12 @@ def test_the_tables_keep_their_columns_and_every_figure_is_a_file(simulated):
     }
     for name, columns in contract.items():
         assert set(columns.split()) <= set(table(simulated, name))
-    named = set(re.findall(r"(?:figures|tables)/\w+\.(?:svg|png|csv)", words(simulated)))
+    named = set(re.findall(r"(?:figures|tables)/[\w-]+\.(?:svg|png|csv)", words(simulated)))
     assert all((simulated.parent / name).exists() for name in named)
     assert {f"figures/{path.name}" for path in (simulated.parent / "figures").iterdir()} <= named
-    assert sum(name.startswith("figures") for name in named) == 13
+    of_parts = ("attributes", "correlations", "pair_", "completion_", "errors_")
+    figures = [name.removeprefix("figures/") for name in named if name.startswith("figures")]
+    assert sum(not name.startswith(of_parts) for name in figures) == 13
 
 
 def test_the_observers_coding_wins_and_an_equal_embedding_equals_it(simulated):
