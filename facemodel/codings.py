@@ -95,10 +95,12 @@ class FaceSpace:
 
     def project(self, views: Mapping[str, np.ndarray], coding: str, components: Components) -> np.ndarray:
         """The component values of faces from outside the set, given the views that the coding uses."""
-        products = {
-            name: np.vstack([self._products[name], gram(self.views[name], others=view)]) for name, view in views.items()
-        }
-        return np.column_stack(list(_scores(products, coding, components, self.targets).values()))[len(self.ids) :]
+        count, products = len(self.targets), {}
+        centring = np.eye(count) - 1 / count  # both blocks are then about the targets' mean
+        for name, view in views.items():
+            own = centring @ self._products[name][np.ix_(self.targets, self.targets)] @ centring
+            products[name] = np.vstack([own, gram(self.views[name][self.targets], others=view)])
+        return np.column_stack(list(_scores(products, coding, components, np.arange(count)).values()))[count:]
 
 
 def _scores(

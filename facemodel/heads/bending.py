@@ -3,14 +3,16 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 # In eye distances.
 BAND = 0.22
 REACH = 1.6
 ANCHOR_SPACING = 0.07
 SLACK = 0.04  # lets the bend miss an anchor a little, so that a different nose does not drag the new lips with it
+
+BLOCK = 512  # nodes
 
 
 class Bend:
@@ -30,17 +32,18 @@ class Bend:
         self._own_share = ramp**2 * (3 - 2 * ramp)
         band = np.flatnonzero(~hidden[self.nodes])
         self._anchors = band[np.unique(places[band] // ANCHOR_SPACING, axis=0, return_index=True)[1]]
-        pairs = KDTree(places).sparse_distance_matrix(KDTree(places[self._anchors]), REACH, output_type="ndarray")
-        size = len(places), len(self._anchors)
-        self._spread = sparse.csr_array((_wendland(pairs["v"] / REACH), (pairs["i"], pairs["j"])), size)
-        self._solver = splu((self._spread[self._anchors] + SLACK * sparse.eye_array(size[1])).tocsc())
+        anchors = places[self._anchors]
+        self._spread = np.empty((len(places), len(anchors)), np.float32)  # dense: most nodes are in most anchors' reach
+        for start in range(0, len(places), BLOCK):
+            self._spread[start : start + BLOCK] = _wendland(cdist(places[start : start + BLOCK], anchors) / REACH)
+        self._solver = np.linalg.inv(self._spread[self._anchors] + SLACK * np.eye(len(anchors)))
 
     def join(self, own: np.ndarray, new: np.ndarray) -> np.ndarray:
         """`own` with its hidden part taken from `new`. Both hold the values at `nodes`, (nodes, 3)."""
-        bent = new + self._spread @ self._solver.solve(own[self._anchors] - new[self._anchors])
+        bent = new + self._spread @ (self._solver @ (own[self._anchors] - new[self._anchors])).astype(np.float32)
         return self._own_share * own + (1 - self._own_share) * bent
 
 
 def _wendland(distance: np.ndarray) -> np.ndarray:
     """A bump with no break in its slope or curvature, which ends at distance 1 (Wendland 1995)."""
-    return (1 - distance) ** 4 * (4 * distance + 1)
+    return np.square(np.square(np.maximum(1 - distance, 0))) * (4 * distance + 1)

@@ -41,7 +41,7 @@ PRESETS |= dict.fromkeys(DESIGNS, PRESETS["completion"])
 MOST_EXPLORED = 150  # people: of a larger set the report shows less by default, to stay quick
 SORTED_FACES = 50
 MOST_COMPLETED = 120  # of a larger set 100 are shown completed, which keeps the pictures to a few thousand
-DEMO_COMPLETED = 40
+DEMO_COMPLETED = 25
 
 
 def init(root: Path, source: str | Path, preset: str, seed: int | None, completed: int | None = None) -> None:
