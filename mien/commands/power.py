@@ -122,6 +122,7 @@ def _coded_jobs(
     rng = stream(settings.seed, "power", "faces")
     sorts, rated = ([name for name, task in used.items() if task.type == kind] for kind in ("sorting", "rating"))
     tested = {task.studied: name for name, task in used.items() if task.type == "recognition" and task.studied in used}
+    compared = len(model.comparison().space.codings) if rated or sorts else 0  # the report corrects for them all
     for name in [*rated, *sorts]:
         space, coding, own = (
             model.space,
@@ -144,7 +145,7 @@ def _coded_jobs(
                 continue
             faces, test = order[:count], None
             if name in sorts:
-                family = len(sorts) * len(space.codings)
+                family = len(sorts) * compared
                 test = partial(tests.sorting_outcomes, distance=squareform(pdist(codes.loc[faces])), tests=family)
             else:
                 rows, halves = pd.Index(space.ids).get_indexer(faces), []
@@ -152,7 +153,7 @@ def _coded_jobs(
                     half = rng.permutation(count)[: count // 2]
                     fitted = space.code(coding, regression_components(count, settings.analysis), rows[half])
                     halves.append((half, fitted.to_numpy()[rows[half]]))
-                family = (len(rated) + 2 * len(tested)) * len(space.codings)
+                family = (len(rated) + 2 * len(tested)) * compared
                 test = partial(tests.memory_outcomes, halves=halves, tests=family, settings=settings.analysis)
             cohort = Cohort.of(
                 settings, catalog, {name: {"faces": faces}} | ({tested[name]: {}} if name in tested else {})

@@ -17,7 +17,7 @@ from tests.studies import add_session, edit
 
 CODINGS = ["full", "shape-free", "shape", "combined", "ica-full", "ica-shape-free", "gabor"]
 SMALL = {"pictures.width": 96, "pictures.height": 120, "analysis.shuffles": 100, "analysis.halves": 4}
-SMALL |= {"tasks.sorting.type": "sorting"}
+SMALL |= {"tasks.sorting.type": "sorting", "correlations.splits": []}
 SMALL |= {"completion.splits": [], "groups": {"memory": ["distinctiveness", "gap", "recognition", "sorting"]}}
 
 
@@ -90,7 +90,9 @@ def test_the_tables_keep_their_columns_and_every_figure_is_a_file(simulated):
     named = set(re.findall(r"(?:figures|tables)/\w+\.(?:svg|png|csv)", words(simulated)))
     assert all((simulated.parent / name).exists() for name in named)
     assert {f"figures/{path.name}" for path in (simulated.parent / "figures").iterdir()} <= named
-    assert sum(name.startswith("figures") for name in named) == 13
+    pictures = ["average", "points", "eigenfaces", "average_shifted", "shape_modes", "similarity_map_sorting"]
+    plots = ["variance", "similarity", "memory", "regression", "usage", "reconstruction", "filtering"]
+    assert {f"figures/{name}.png" for name in pictures} | {f"figures/{name}.svg" for name in plots} <= named
 
 
 def test_the_observers_coding_wins_and_an_equal_embedding_equals_it(simulated):
