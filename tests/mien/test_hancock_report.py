@@ -87,7 +87,7 @@ def test_the_tables_keep_their_columns_and_every_figure_is_a_file(simulated):
     }
     for name, columns in contract.items():
         assert set(columns.split()) <= set(table(simulated, name))
-    named = set(re.findall(r"(?:figures|tables)/\w+\.(?:svg|png|csv)", words(simulated)))
+    named = set(re.findall(r"(?:figures|tables)/[\w-]+\.(?:svg|png|csv)", words(simulated)))
     assert all((simulated.parent / name).exists() for name in named)
     assert {f"figures/{path.name}" for path in (simulated.parent / "figures").iterdir()} <= named
     pictures = ["average", "points", "eigenfaces", "average_shifted", "shape_modes", "similarity_map_sorting"]
