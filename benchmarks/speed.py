@@ -1,6 +1,6 @@
 """mien's inner loops beside a peer that gives the same answer, on one thread.
 
-    uv run --with scikit-learn python -m benchmarks.speed
+    uv run python -m benchmarks.speed
 
 A peer that would take minutes is timed on a part of the job, and its time is scaled up.
 """

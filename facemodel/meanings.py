@@ -29,7 +29,8 @@ def cosines(split: Split, pairs: Pairs, attributes: Sequence[Attribute], directi
             r = np.corrcoef(values[known], variates[known].T)[0, 1 : 1 + pairs.reliable]
             about = attribute.low, attribute.high, attribute.source, _within(attribute, marks)
             rows += [(split.name, at + 1, part, attribute.name, cosine[at], r[at], *about) for at in range(len(r))]
-    return pd.DataFrame(rows, columns=COLUMNS).sort_values("pair", kind="stable", ignore_index=True)
+    table = pd.DataFrame(rows, columns=COLUMNS).astype({"cosine": float, "r": float, "within": bool})  # even if empty
+    return table.sort_values("pair", kind="stable", ignore_index=True)
 
 
 def sentences(pairs: Pairs, attributes: Sequence[Attribute], table: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,8 @@ from facemodel import Attribute, FaceSet, Pairs, Split, apply_attribute, attribu
 from facemodel.places import places
 from facemodel.splits import Marks
 
+from .altering.blends import Instance
+from .altering.hair import hair_keeper
 from .masks import masked
 
 SPREAD = 3  # standard deviations to either side
@@ -20,7 +22,7 @@ class Mover:
     """Draws the average face, or one of the set, with changes."""
 
     def __init__(self, faces: FaceSet) -> None:
-        self._faces = faces
+        self._faces, self._keep_hair = faces, hair_keeper(faces)
         self._values = {"shape": faces.shapes, "texture": faces.textures}
         self._mean = {kind: self._sum(kind, np.ones(len(faces.targets))) / len(faces.targets) for kind in self._values}
 
@@ -67,7 +69,8 @@ class Mover:
         row = self._faces.targets[index or 0]
         base = self._mean if index is None else {kind: values[row] for kind, values in self._values.items()}
         shape, texture = (apply_attribute(base[kind], change.get(kind, np.zeros(1)), amount) for kind in base)
-        picture = self._faces.template.draw(shape, texture.clip(0, 255), yaw)
+        face = self._keep_hair(Instance(shape, texture.clip(0, 255)))
+        picture = self._faces.template.draw(face.shape, face.texture, yaw)
         return small(picture if yaw else masked(picture, shape, self._faces.template))
 
 

@@ -25,7 +25,8 @@ def hair_keeper(faces: FaceSet) -> Callable[[Instance], Instance]:
         return lambda face: face
     mean = faces.template.shape
     roots = np.flatnonzero(~hair)[KDTree(mean[~hair]).query(mean[hair])[1]]
-    reach, colours = faces.shapes[:, hair] - faces.shapes[:, roots], faces.textures[:, hair]
+    rows, points = faces.targets[:, None], np.flatnonzero(hair)
+    reach, colours = faces.shapes[rows, points] - faces.shapes[rows, roots], faces.textures[rows, points]
     reaches, shades = ((values.min(axis=0), values.max(axis=0)) for values in (reach, colours))
 
     def keep(face: Instance) -> Instance:
