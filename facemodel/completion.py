@@ -95,6 +95,10 @@ class Completion:
         own, average = self._squares[method, of], self._squares["average", of].mean()
         return own / average if average > 0 else np.full(len(own), np.nan)
 
+    def mean_errors(self, method: str) -> np.ndarray:
+        """Each face's error, with shape and texture counting equally."""
+        return np.mean([self.face_errors(method, of) for of in self.split.unseen.kinds], axis=0)
+
     def error(self, method: str, of: str) -> float:
         """The squared error on the hidden `shape` or `texture`, over that of the training average."""
         return float(self.face_errors(method, of).mean())
@@ -112,13 +116,11 @@ class Completion:
 
     def errors_by_face(self) -> list[dict[str, object]]:
         """A row for each face under each method and control."""
-        ids, kinds = self.split.faces.ids, self.split.unseen.kinds
+        ids = self.split.faces.ids
         return [
             {"split": self.split.name, "method": method, "face": ids[row], "error": error}
             for method in self.weights
-            for row, error in zip(
-                self.split.rows, np.mean([self.face_errors(method, of) for of in kinds], axis=0), strict=True
-            )
+            for row, error in zip(self.split.rows, self.mean_errors(method), strict=True)
         ]
 
     def errors(self) -> list[dict[str, object]]:

@@ -11,7 +11,7 @@ from .attributes import Attribute, attribute_vector
 from .correlations import Pairs
 from .splits import Marks, Split
 
-COLUMNS = ["split", "pair", "part", "attribute", "cosine", "r", "low", "high", "source", "within"]
+COLUMNS = ["split", "pair", "part", "attribute", "cosine", "r", "low", "high", "source", "within", "follows"]
 SENTENCE_COLUMNS = ["split", "pair", "sentence", "first", "second", "r", "p_corrected"]
 LEAST_R = 0.3  # with a pair's variate, for an attribute to stand for it
 FEWEST_KNOWN = 10
@@ -19,7 +19,10 @@ ALPHA = 0.05
 
 
 def cosines(split: Split, pairs: Pairs, attributes: Sequence[Attribute], directions: str = "patterns") -> pd.DataFrame:
-    """Eq 23 for each reliable pair, part and attribute, and `r`, the attribute's correlation with the variate."""
+    """Eq 23 for each reliable pair, part and attribute, and `r`, the attribute's correlation with the variate.
+
+    An attribute `follows` a pair if that r is large, and passes Bonferroni's correction for all that the pair is given.
+    """
     rows, adjusted = [], _adjusted(attributes, pairs)
     for side, (part, marks) in enumerate(zip(split.name.split("-"), (split.seen, split.unseen), strict=True)):
         along, variates = pairs.coefficients(side, directions)[:, : pairs.reliable], pairs.variates(side)
@@ -28,8 +31,14 @@ def cosines(split: Split, pairs: Pairs, attributes: Sequence[Attribute], directi
             cosine = vector @ along / np.linalg.norm(vector) / np.linalg.norm(along, axis=0)
             r = np.corrcoef(values[known], variates[known].T)[0, 1 : 1 + pairs.reliable]
             about = attribute.low, attribute.high, attribute.source, _within(attribute, marks)
-            rows += [(split.name, at + 1, part, attribute.name, cosine[at], r[at], *about) for at in range(len(r))]
-    table = pd.DataFrame(rows, columns=COLUMNS).astype({"cosine": float, "r": float, "within": bool})  # even if empty
+            freedom = known.sum() - np.linalg.matrix_rank(pairs.covariates[known]) - 1
+            p = stats.beta.sf(r**2, 0.5, freedom / 2) * 2 * len(adjusted)
+            follows = (np.abs(r) >= LEAST_R) & (p < ALPHA)
+            rows += [
+                (split.name, at + 1, part, attribute.name, cosine[at], r[at], *about, follows[at])
+                for at in range(len(r))
+            ]
+    table = pd.DataFrame(rows, columns=COLUMNS).astype({"cosine": float, "r": float, "within": bool, "follows": bool})
     return table.sort_values("pair", kind="stable", ignore_index=True)
 
 

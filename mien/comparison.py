@@ -7,6 +7,7 @@ import analysis
 import facemodel
 import stimuli
 from analysis.settings import CATEGORIES
+from facemodel.attributes import MISSING
 from mien_io import MienError, did_you_mean
 
 from . import sources
@@ -53,4 +54,4 @@ class Comparison:
                 + did_you_mean(unknown[0], known)
             )
         values = {face.id: [face.attributes.get(name, "").casefold() for name in columns] for face in targets}
-        return columns, {face: ", ".join(own) for face, own in values.items() if own and all(own)}
+        return columns, {face: ", ".join(own) for face, own in values.items() if own and MISSING.isdisjoint(own)}

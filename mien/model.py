@@ -1,6 +1,6 @@
 """A study's face set and the models fitted to it, each made once and only if it is wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import get_args
 
@@ -110,6 +110,10 @@ class Model:
         make = partial(stimuli.completed, self.faces, wanted=wanted)
         shown = [completion.only(self._settings.completion.methods) for completion in self.completions]
         return [stimulus for made in in_parallel(make, shown, "Joining parts") for stimulus in made]
+
+    def shown_completions(self) -> list[Mapping[str, str]]:
+        """The manifest's rows for the completed faces, as they were made."""
+        return [about for about in self._study.catalog.stimuli.values() if "error" in about]
 
     def altered(self) -> "list[stimuli.Stimulus]":
         """The pictures of every set under [stimuli]."""

@@ -30,6 +30,7 @@ class Responses:
     known: frozenset[tuple[str, str]]  # a session, and a face whose ratings and choices in it are left out
     imported: Imported = field(default_factory=Imported)
     notes: dict[str, list[str]] = field(default_factory=dict)  # by session id
+    spoilt: frozenset[tuple[str, int]] = frozenset()  # a session, and a trial that showed part of an excluded face
 
     def analysed(self, kind: str) -> dict[str, list[Row]]:
         """The rows that count, for each task of a kind. The session stands for the participant: ids may clash."""
@@ -41,6 +42,7 @@ class Responses:
                 and row["session"] not in self.excluded
                 and row.get("face", "") not in (None, *self.ignored_faces)
                 and self.ignored_faces.isdisjoint(made_from(row))
+                and (kind.endswith("sorting") or (row["session"], row["trial"]) not in self.spoilt)
                 and (kind.endswith("sorting") or self.known.isdisjoint((row["session"], f) for f in made_from(row)))
             ]
             for task, rows in self.tables.items()
@@ -83,7 +85,13 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
     notes = standing.notes(sessions, excluded, study.settings)
     for row in (row for task, rows in tables.items() if kinds[task] == "gap" for row in rows if row["overran"]):
         notes[row["session"]].append(f"the gap ran over, to {row['minutes']:.0f} minutes")
-    return Responses(sessions, tables, kinds, participants, dict(excluded), ignored, left_out, imported, notes)
+    spoilt = frozenset(
+        (session.header["session"], index)
+        for session in (legible if ignored else [])
+        for index, trial in enumerate(session.trials)
+        if not (trial.practice or all(map(study.catalog.may_show, trial.stimuli)))
+    )
+    return Responses(sessions, tables, kinds, participants, dict(excluded), ignored, left_out, imported, notes, spoilt)
 
 
 def require_known_exclusions(study: Folder, responses: Responses) -> None:

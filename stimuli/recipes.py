@@ -46,6 +46,7 @@ def completed(faces: FaceSet, completion: Completion, wanted: Collection[str] | 
     """
     assembler, split, template = Assembler(faces, completion), completion.split, faces.template
     targets, in_profile = [faces.faces[row] for row in split.rows], split.name == FRONT_SIDE
+    errors = {method: completion.mean_errors(method) for method in completion.weights}
     cued = split.name in (FRONT_SIDE, "side-front")
 
     def draw(arrays: Callable[[], tuple[np.ndarray, np.ndarray]], yaw: float) -> np.ndarray:
@@ -57,6 +58,8 @@ def completed(faces: FaceSet, completion: Completion, wanted: Collection[str] | 
         view = "profile" if cued and in_profile != (method == "visible") else "front"
         about = {"recipe": "completion", "face": face.id, "person": face.person}
         about |= {"split": split.name, "method": method, "view": view}
+        if method in errors:  # of this very picture: a model fitted later, without an excluded face, errs otherwise
+            about["error"] = f"{errors[method][index]:.6g}"
         if method == "other":
             about["donor"] = targets[completion.weights[method][index].argmax()].id
         return Stimulus(f"{split.name}/{method}/{face.id}", about, arrays, partial(draw, arrays, YAWS[view]))

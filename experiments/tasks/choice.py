@@ -54,7 +54,8 @@ def _dealt(task: Choice, deal: Deal, items: list[Item], offers: list[Lineup]) ->
     """Deal every order of every offer round the items, split by split, going on where the last turn stopped."""
     lineups = [lineup for offer in offers for lineup in permutations(offer)]
     for place, item in enumerate(sorted(items, key=lambda item: item[1]), deal.turn * len(items)):
-        rotated = lineups[place % len(lineups) :] + lineups[: place % len(lineups)]
+        # An offer with twin pictures gives way to the next, in the same order, so that positions stay balanced.
+        rotated = (lineups[at % len(lineups)] for at in range(place, place + len(lineups), len(lineups) // len(offers)))
         if trial := next(filter(None, (_trial(task, deal, item, lineup) for lineup in rotated)), None):
             yield trial
 

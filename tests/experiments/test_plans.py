@@ -158,3 +158,16 @@ def test_however_faces_are_piled_each_is_in_view_and_none_overlap(sizes, new_pil
             inner = place.inset(1)
             for x, y in [(inner.x, inner.y), (inner.x + inner.width, inner.y + inner.height)]:
                 assert area.holds(x, y) and layout.card_at(x, y) == card
+
+
+def test_positions_stay_balanced_when_an_offer_has_twin_pictures():
+    faces = catalog()
+    faces = replace(
+        faces,
+        stimuli={key: about | {"sha256": key.replace("/cca/", "/average/")} for key, about in faces.stimuli.items()},
+    )
+    plans = [make_plan(design("plausible"), faces, Slot(1, number)) for number in range(60)]
+    orders = Counter(
+        tuple(name.split("/")[1] for name in t.stimuli) for plan in plans for t in shown(plan, "plausible")
+    )
+    assert all(orders[order[::-1]] == count for order, count in orders.items())

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -287,3 +288,37 @@ def test_lost_tidy_tables_are_made_again(study):
     (study.path / "data" / "task-sorting_data.csv").unlink()
     study.analyze()
     assert (study.path / "data" / "task-sorting_data.csv").exists()
+
+
+def test_a_later_exclusion_drops_trials_that_showed_the_face_and_keeps_the_errors_of_what_was_shown(study):
+    for slot in range(1, 16, 2):
+        add_session(study, f"p{slot}", slot)
+    catalog = Folder(study.path).catalog
+    rows = gather(Folder(study.path)).analysed("choice")["closeness"]
+    control = next(row for row in rows if "other" in row["alternatives"])
+    donor = catalog.stimuli[catalog.completion(control["face"], control["split"], "other")]["donor"]
+    edit(study, {"faces.exclude": [donor]})
+    kept = gather(Folder(study.path)).analysed("choice")["closeness"]
+    assert control not in kept and all(
+        row in kept for row in rows if row["face"] != donor and "other" not in row["alternatives"]
+    )
+
+    def error(row, method):
+        return float(catalog.stimuli[catalog.completion(row["face"], row["split"], method)]["error"])
+
+    main = [row for row in kept if row["alternatives"] in ("pca cca", "cca pca")]
+    nearer = [row["chosen"] == min(("pca", "cca"), key=lambda method: error(row, method)) for row in main]
+    found = table(study, "choice_nearer").set_index(["task", "nearer"]).share["closeness", "all"]
+    assert found == pytest.approx(sum(nearer) / len(nearer))
+
+
+def test_unknown_categories_are_not_a_category_and_noise_describes_no_pair(study):
+    rng = np.random.default_rng(0)
+    cells = pd.DataFrame(rng.normal(size=(16, 30))).add_prefix("noise")
+    cells.assign(file=range(1, 17), gender=["f", "m"] * 6 + ["NA"] * 4).to_csv(study.path / "faces.csv", index=False)
+    for slot in range(0, 8, 2):
+        add_session(study, f"p{slot}", slot)
+    page = " ".join(study.analyze().read_text(encoding="utf-8").split())
+    assert "12 of the faces fall into 2 categories" in page and "goes with higher noise" not in page
+    noise = table(study, "attributes").loc[lambda rows: rows.attribute.str.startswith("noise")]
+    assert noise.r.abs().max() > 0.4 and not noise.follows.any()

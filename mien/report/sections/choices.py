@@ -17,10 +17,15 @@ def build(inputs: Inputs) -> Section:
     plotted = table[~table.control].dropna(subset="share")
     tables = {"choices": table}
     # Choices made elsewhere may have had other pictures, and positions that were not balanced.
-    if own := [rows for task, rows in choices.items() if task not in inputs.responses.imported.tasks]:
-        trials = pd.concat(own, ignore_index=True)
-        errors = pd.DataFrame(row for completion in inputs.model.completions for row in completion.errors_by_face())
-        tables["choice_positions"] = analysis.position_bias(trials)
-        if len(errors):
-            tables["choice_nearer"] = analysis.nearer_choices(trials, errors)
-    return Section(tables, {"choices.svg": analysis.figures.choices(plotted)} if len(plotted) else {})
+    trials, alike = pd.concat(choices.values(), ignore_index=True), {}
+    if len(own := trials[trials.group != "imported"]):
+        shown = pd.DataFrame(inputs.model.shown_completions()).astype({"error": float})
+        tables["choice_positions"] = analysis.position_bias(own)
+        tables["choice_nearer"] = analysis.nearer_choices(own, shown)
+        pictures = shown.pivot(index=["split", "face"], columns="method", values="sha256")
+        methods = inputs.settings.completion.methods
+        alike = {
+            name: (count, len(pictures)) for name in methods if (count := pictures[name].eq(pictures.average).sum())
+        }
+    figures = {"choices.svg": analysis.figures.choices(plotted)} if len(plotted) else {}
+    return Section(tables, figures, {"like_the_average": alike})
