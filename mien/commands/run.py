@@ -31,8 +31,9 @@ def run(
     study: Folder, participant: str, pilot: bool, windowed: bool, confirm: Callable[[str], bool]
 ) -> experiments.Session | None:
     """The session as it stands afterwards, or None if the person declined. All checks come before the first screen."""
+    participant = checked_id(participant)
     psychopy_folder()
-    participant, settings, station = checked_id(participant), study.settings, this_station()
+    settings, station = study.settings, this_station()
     study.require_current_stimuli()
     study.require_known_exclusions()
     with study.naming_the_file():
