@@ -66,7 +66,7 @@ def _with_colour_files(face: Face) -> Face:
 
 
 def face_of(paths: list[Path]) -> Face:
-    return Face(_id(paths[0]), tuple(paths), person=_id(paths[0]))
+    return Face(_composed(paths[0].stem), tuple(paths), person=_composed(paths[0].stem))
 
 
 def _files_by_id(folder: Path, extra: Iterable[Path]) -> tuple[dict[str, list[Path]], list[str]]:
@@ -117,7 +117,9 @@ def _joined(faces: Mapping[str, Face], table: Path, excluded: set[str]) -> list[
         else:
             face = known[matches[0]]
             person = spellings.setdefault(_fold(person or face.id), person or face.id)
-            joined[matches[0]] = Face(face.id, face.files, person, role, row)
+            joined[matches[0]] = Face(
+                face.id, face.files, person, role, {column: _composed(cell) for column, cell in row.items()}
+            )
     raise_all(problems)
     if unlisted := [face.files[0].name for key, face in faces.items() if key not in joined and key not in excluded]:
         raise MienError(f"{table}: has no row for {some(unlisted)}. Add one, or list the face under faces.exclude.")
@@ -139,6 +141,6 @@ def _is_mesh(path: Path) -> bool:
     return path.suffix.lower() in MESH_SUFFIXES
 
 
-def _id(path: Path) -> str:
+def _composed(text: str) -> str:
     """macOS stores an accent apart from its letter, and other systems do not."""
-    return unicodedata.normalize("NFC", path.stem)
+    return unicodedata.normalize("NFC", text)

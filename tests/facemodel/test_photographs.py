@@ -170,3 +170,9 @@ def test_faces_csv_is_matched_as_spreadsheets_spell_it(folder):
 def test_tem_files_read_as_old_and_new_programs_write_them(tmp_path, content):
     (tmp_path / "a.TEM").write_bytes(content)
     assert facemodel.read_landmarks(tmp_path / "a.TEM").tolist() == [[1.5, 2], [3, 4]]
+
+
+def test_an_accent_is_the_same_however_it_was_stored(folder):
+    rows = "".join(f"{number},{group}\n" for number, group in enumerate(["m\u00e9tis", "me\u0301tis"] * 3, 1))
+    (folder / "faces.csv").write_text("file,group\n" + rows, encoding="utf-8")
+    assert {face.attributes["group"] for face in facemodel.list_faces(folder, folder / "faces.csv")} == {"m\u00e9tis"}
