@@ -31,5 +31,13 @@ def shuffles_for(tests: int, asked: int) -> int:
 
 def holm(p: pd.Series) -> pd.Series:
     """Holm's (1979) corrected p-values. Missing ones stay missing, and are not counted as tests."""
-    ordered = p.dropna().sort_values()
-    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+    return pd.Series(holm_by_column(p.to_numpy(float)), p.index, name=p.name)
+
+
+def holm_by_column(p: np.ndarray) -> np.ndarray:
+    """`holm` for many families at once, with each family down the first axis."""
+    order = np.argsort(p, axis=0)  # NaN comes last
+    ordered = np.take_along_axis(p, order, 0)
+    left = np.cumsum(~np.isnan(ordered[::-1]), axis=0)[::-1]
+    corrected = np.maximum.accumulate(ordered * left, axis=0).clip(max=1)
+    return np.take_along_axis(corrected, np.argsort(order, axis=0), 0)

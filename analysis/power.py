@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from .choices import share_test, verdicts
-from .inference import ALPHA, FEWEST_PARTICIPANTS, shuffled_p, shuffles_for
+from .inference import ALPHA, FEWEST_PARTICIPANTS, holm_by_column, shuffled_p, shuffles_for
 from .kendall import kendall_by_face, kendall_null, mean_tau
 from .selection import select
 from .settings import AnalysisSettings
@@ -36,7 +36,7 @@ def choice_outcomes(trials: Mapping[str, np.ndarray], chosen: np.ndarray, size: 
                 if len(rows := np.flatnonzero(pooled & (own["split"] == split) if split else pooled)):
                     first, second = (chosen[rows] == method for method in pair)
                     tests[pair, task, split] = share_test(first, first | second, own["participant"][rows], faces[rows])
-    corrected = _holm(np.array([test["p"] for test in tests.values()]))
+    corrected = holm_by_column(np.array([test["p"] for test in tests.values()]))
     for ((pair, task, split), test), p in zip(tests.items(), corrected, strict=True):
         if pair == (0, 1) and not split:
             success = verdicts(p, test["ci90_low"], test["ci90_high"]) == verdict
@@ -118,11 +118,3 @@ def recommend(table: pd.DataFrame, wanted: float) -> pd.DataFrame:
         at = enough.iloc[0] if len(enough) else curve.iloc[-1]
         rows.append([*key, at.participants if len(enough) else np.nan, at.power, at.effect, curve.participants.max()])
     return pd.DataFrame(rows, columns=[*KEYS, "participants", "power", "effect", "most_tried"])
-
-
-def _holm(p: np.ndarray) -> np.ndarray:
-    """`holm`, down each column."""
-    order = np.argsort(p, axis=0)  # NaN comes last
-    left = np.sum(~np.isnan(p), axis=0) - np.arange(len(p))[:, None]
-    corrected = np.maximum.accumulate(np.take_along_axis(p, order, 0) * left, axis=0).clip(max=1)
-    return np.take_along_axis(corrected, np.argsort(order, axis=0), 0)

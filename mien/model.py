@@ -44,6 +44,12 @@ class Model:
     def space(self) -> "facemodel.FaceSpace":
         return stimuli.face_space(self.faces)
 
+    @property
+    def simulated_coding(self) -> str:
+        """The coding that simulated participants see. Without colour, the shape is all there is to combine."""
+        coding = self._settings.simulation.coding
+        return "shape" if coding == "combined" and not self.faces.coloured else coding
+
     def comparison(self) -> Comparison:
         """Made afresh, since an embedding's file may have changed."""
         return Comparison(self._study, self.faces, self.space)

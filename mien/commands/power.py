@@ -126,10 +126,9 @@ def _coded_jobs(
     for name in [*rated, *sorts]:
         space, coding, own = (
             model.space,
-            settings.simulation.coding,
+            model.simulated_coding,
             catalog.select(settings.selection(name), settings.seed),
         )
-        coding = "shape" if coding == "combined" and not model.faces.coloured else coding
         fewest, most = (FEWEST_TO_SORT, MOST_SORTED) if name in sorts else (FEWEST_TO_REGRESS, None)
         if len(own) < fewest:
             lacking.append(

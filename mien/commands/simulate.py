@@ -20,8 +20,7 @@ def simulate(study: Folder, participants: int) -> int:
     settings, model = study.settings, model_of(study, sources.shown_faces(study)[0])
     with study.naming_the_file():
         experiments.check_design(settings, study.catalog)
-    coding = settings.simulation.coding
-    coding = "shape" if coding == "combined" and not model.faces.coloured else coding  # all there is to combine
+    coding = model.simulated_coding
     shown = [stimulus for stimulus in [*model.completed(), *model.altered()] if stimulus.id in study.catalog.stimuli]
     codes = stimuli.stimulus_codes(model.faces, model.space, shown, coding, settings.components)
     count, design = participants * len(settings.groups), study.design()

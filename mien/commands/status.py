@@ -7,6 +7,7 @@ from functools import partial
 import experiments
 import stimuli
 from experiments.catalog import CONTROLS
+from experiments.cohorts import catalog_without_pictures
 from experiments.journal import is_running
 
 from .. import responses, sources
@@ -42,18 +43,13 @@ def durations(study: Folder) -> dict[str, float]:
 def _foreseen(study: Folder) -> experiments.Catalog:
     """The catalog that mien stimuli would give, without its pictures."""
     faces, completion = sources.list_faces(study), study.settings.completion
-    kinds = [{"recipe": "portrait"}] + [
-        {"recipe": "completion", "split": split, "method": method}
-        for split in completion.splits
-        for method in (*completion.methods, *CONTROLS)
-    ]
-    pictures = {f"{at}/{face.id}": kind | {"face": face.id} for at, kind in enumerate(kinds) for face in faces}
     people = {face.id: {"person": face.person, "role": face.role, "attributes": face.attributes} for face in faces}
-    select = partial(experiments.Catalog(people, {}).select, seed=study.settings.seed, fewest=1)
+    catalog = catalog_without_pictures(people, completion.splits, completion.methods)
+    select, pictures = partial(catalog.select, seed=study.settings.seed, fewest=1), dict(catalog.stimuli)
     for name, recipe in study.settings.stimuli.items():
         with study.naming_the_file(f"stimuli.{name}"):
             pictures |= {one.id: one.about for one in stimuli.list_set(name, recipe, select, study.settings.seed)}
-    return experiments.Catalog(people, {name: about | {"sha256": name} for name, about in pictures.items()})
+    return experiments.Catalog(people, pictures)
 
 
 def _row(session: experiments.Session, gathered: responses.Responses) -> dict[str, str]:
