@@ -10,6 +10,9 @@ from .codings import identification_table as identification_table
 from .codings import match_probes as match_probes
 from .codings import shape_mode_table as shape_mode_table
 from .codings import variance_table as variance_table
+from .conditions.detection import signal_detection as signal_detection
+from .conditions.mixed import effects as effects
+from .conditions.psychometrics import psychometric as psychometric
 from .cues import finish_table as finish_table
 from .cues import mismatches as mismatches
 from .exclusions import broken_rules as broken_rules

@@ -17,6 +17,8 @@ class AnalysisSettings(Settings):
     remove: float = Field(0.10, gt=0, le=1)
     models: list[Literal["ica", "gabor"]] = Field(["ica", "gabor"])  # compared with the paper's four codings
     embeddings: dict[str, WrittenPath] = Field(default_factory=dict)  # a coding's name, and the path of its table
+    baseline: list[str] | None = None  # columns of faces.csv that codings must add to; without it, sex, age and group
+    d_prime_correction: Literal["log-linear", "extremes"] = "log-linear"  # of the rates that d′ is made from
     categories: list[str] | None = None  # columns of faces.csv; without it, any of CATEGORIES that it has
     scales: list[Annotated[float, Field(ge=1, le=256)]] = Field([2, 4, 8, 16, 32])  # cycles per face width
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 import experiments
 from analysis import power as tests
+from analysis.conditions.power import effect_outcomes
 from analysis.settings import PowerSettings
 from experiments.context import PlanContext
 from experiments.plans import task_trials
@@ -72,7 +73,7 @@ def _seek(
         latest = [
             about
             | {"goal": f"the term {':'.join(sorted(factors))}", "faces": first["faces"], "trials": first["trials"]}
-            | tests.effect_outcomes(table, outcomes, [*task.condition_of(trials[0]), "group"], factors)
+            | effect_outcomes(table, outcomes, [*task.condition_of(trials[0]), "group"], factors)
             for factors in dict.fromkeys(frozenset(effect.when) for effect in settings.simulation.effects[name])
         ]
         found += latest

@@ -14,7 +14,7 @@ from ..responses import Responses
 from ..versions import ANALYSIS_LIBRARIES, versions
 from .formats import page_environment
 from .section import Inputs, Section
-from .sections import SECTIONS, WITHOUT_A_FACE_SPACE
+from .sections import OF_THE_FACE_SPACE, SECTIONS
 
 ALONGSIDE = "completion"  # the longest section, which needs no plot and no coding
 
@@ -24,7 +24,8 @@ def write_results(
     study: Folder, model: Model, responses: Responses, simulated: bool, moved: list[str], folder: Path
 ) -> None:
     faces = model.faces if study.settings.reports_the_face_space else None
-    built = _build(Inputs(study, model, responses), list(SECTIONS if faces else WITHOUT_A_FACE_SPACE))
+    wanted = [name for name in SECTIONS if faces or name not in OF_THE_FACE_SPACE]
+    built = _build(Inputs(study, model, responses), wanted)
     sections = {name: own for name, own in built.items() if isinstance(own, Section)}
     lacking = {name: own for name, own in built.items() if isinstance(own, str) and _is_asked_for(name, study)}
     for section in sections.values():
@@ -54,14 +55,14 @@ def _is_asked_for(section: str, study: Folder) -> bool:
     analyses = {task.analysis for task in study.settings.used_tasks.values()}
     if section == "conditions":
         return section in analyses
-    return study.settings.reports_the_face_space or section == "participants"
+    return study.settings.reports_the_face_space or section not in ("altered", "finish", "choices")
 
 
-def _build(inputs: Inputs, wanted: list[str]) -> dict[str, Section | str]:
+def _build(inputs: Inputs, wanted: list[str]) -> dict[str, Section | str | None]:
     """Each section in order, or what it lacks."""
     in_turn = threading.Lock()  # matplotlib is not safe in two threads, and the sections share their codings
 
-    def build(name: str) -> Section | str:
+    def build(name: str) -> Section | str | None:
         with nullcontext() if name == ALONGSIDE else in_turn:
             try:
                 return SECTIONS[name].build(inputs)

@@ -1,4 +1,7 @@
-"""The report's sections, in order. Each has a TITLE, and build(inputs), which may raise NotEnoughData."""
+"""The report's sections, in order. Each has a TITLE, and build(inputs).
+
+That may raise NotEnoughData, or give None where the design does not ask for the section.
+"""
 
 from types import ModuleType
 
@@ -6,20 +9,30 @@ from . import (
     altered,
     attributes,
     choices,
+    classification,
     completion,
     conditions,
     correlations,
     faces,
     finish,
+    identities,
     memory,
     methods,
     participants,
+    prediction,
     similarity,
+    traits,
+    triplets,
 )
 
 SECTIONS: dict[str, ModuleType] = {
     "participants": participants,
     "conditions": conditions,
+    "traits": traits,
+    "prediction": prediction,
+    "triplets": triplets,
+    "identities": identities,
+    "classification": classification,
     "faces": faces,
     "similarity": similarity,
     "memory": memory,
@@ -31,4 +44,4 @@ SECTIONS: dict[str, ModuleType] = {
     "choices": choices,
     "methods": methods,
 }
-WITHOUT_A_FACE_SPACE = ("participants", "conditions", "altered", "finish", "choices", "methods")
+OF_THE_FACE_SPACE = ("faces", "similarity", "memory", "attributes", "correlations", "completion")

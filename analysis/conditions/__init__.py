@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.linalg import null_space
 
-from .inference import FEWEST_PARTICIPANTS
-from .shares import FEWEST_FACES, Estimate, clustered_mean
+from ..inference import FEWEST_PARTICIPANTS
+from ..shares import FEWEST_FACES, Estimate, clustered_mean
 
 MOST_LEVELS = 24  # a column with more is taken for a label, such as a picture's name, and not for a factor
 MOST_CONDITIONS = 200

@@ -1,0 +1,7 @@
+from ..section import Inputs, Section
+
+TITLE = "Traits"
+
+
+def build(inputs: Inputs) -> Section | None:
+    return None
