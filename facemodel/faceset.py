@@ -81,6 +81,10 @@ class FaceSet:
         return [self.faces[row] for row in self.targets]
 
     @property
+    def target_ids(self) -> list[str]:
+        return [face.id for face in self.target_faces]
+
+    @property
     def mean_texture(self) -> np.ndarray:
         """Of the targets."""
         return self.textures[self.targets].mean(axis=0)

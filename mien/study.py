@@ -238,6 +238,52 @@ class Study:
 
         return self._all_or_nothing(analyze, self._models, simulated, Path(output) if output else None)
 
+    def responses(self, task: str, simulated: bool = False, excluded: bool = False) -> "pd.DataFrame":
+        """One task's responses, ready for a mixed model.
+
+        Parameters
+        ----------
+        task : str
+            The name of a task or of an import.
+        simulated : bool
+            Whether to give the simulated participants' responses, and not real people's.
+        excluded : bool
+            Whether to keep the participants whom the rules for exclusion leave out.
+
+        Returns
+        -------
+        DataFrame
+            A row a trial, with its factors, and the attributes of the face and of the participant.
+
+        Examples
+        --------
+        >>> Study("study").responses("trust").groupby("face").rating.mean()  # doctest: +SKIP
+        """
+        from .commands.data import task_responses
+
+        return task_responses(self._folder, task, simulated, excluded)
+
+    def results(self, simulated: bool = False) -> "dict[str, pd.DataFrame]":
+        """The result tables. The study is analysed first, unless its results are up to date.
+
+        Parameters
+        ----------
+        simulated : bool
+            Whether to give the simulated participants' results, and not real people's.
+
+        Returns
+        -------
+        dict of DataFrame
+            Each table by the name of its file, without `.csv`.
+
+        Examples
+        --------
+        >>> Study("study").results()["effects"]  # doctest: +SKIP
+        """
+        from .commands.data import result_tables
+
+        return result_tables(self.analyze(simulated).parent)
+
     def export(self, path: str | Path, with_faces: bool = False) -> "Export":
         """Write a copy for sharing, with new participant ids and no dates, and with the faces only if asked."""
         from .commands.export import export

@@ -12,6 +12,9 @@ from .errors import raise_all as raise_all
 from .errors import some as some
 from .interrupts import starting_workers as starting_workers
 from .interrupts import uninterrupted as uninterrupted
+from .labels import by_label as by_label
+from .labels import in_same_order as in_same_order
+from .labels import labels_of as labels_of
 from .listing import files_under as files_under
 from .listing import first_bytes as first_bytes
 from .listing import is_writable as is_writable

@@ -1,5 +1,6 @@
 """Stepwise regression as SPSS does it, for many outcomes at once from one matrix of correlations."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mien_io import MienError
+from mien_io import MienError, in_same_order
 
 TOLERANCE = 1e-4
 EXACT_FIT = 1e-12  # the share of variance left at which nothing more can be explained
@@ -26,11 +27,9 @@ def stepwise(predictors: pd.DataFrame, outcome: pd.Series, enter: float = 0.05, 
     """At each step, remove the weakest predictor if its p is over `remove`, else add the best if under `enter`."""
     if not 0 < enter <= remove <= 1:
         raise MienError(f"Need 0 < enter ≤ remove ≤ 1, not enter={enter} and remove={remove}.")
-    labelled = isinstance(predictors, pd.DataFrame) and isinstance(outcome, pd.Series)
-    if labelled and not outcome.index.equals(predictors.index):
-        if not outcome.index.is_unique or set(outcome.index) != set(predictors.index):
-            raise MienError("predictors and outcome must be labelled with the same faces.")
-        outcome = outcome.loc[predictors.index]
+    if isinstance(predictors, Mapping):  # of columns
+        predictors = pd.DataFrame(predictors)
+    predictors, outcome = in_same_order(predictors=predictors, outcome=outcome)
     predictors = pd.DataFrame(predictors)
     try:
         x, y = predictors.to_numpy(float), np.asarray(outcome, float)

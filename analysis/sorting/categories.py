@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
+from mien_io import by_label
+
 from ..inference import require, shuffled_p, with_holm
 from .kendall import kendall_by_face, kendall_null, mean_tau
 from .similarity import FEWEST_FACES
@@ -27,7 +29,7 @@ def category_table(
     face only with others of its category, and its p shuffles within categories. A last row gives the `tau` of a
     model that knows nothing but the categories.
     """
-    categories = categories.reindex(counts.index).dropna()
+    categories = by_label(categories, counts.index, "categories", "the sorted faces", spare="any", fill=True).dropna()
     require(len(categories), FEWEST_FACES, "sorted faces with a category")
     require(categories.nunique(), 2, "categories among the sorted faces")
     faces, labels = categories.index, pd.factorize(categories)[0]
@@ -36,7 +38,7 @@ def category_table(
     require(sum(map(len, groups)), FEWEST_FACES, f"sorted faces in categories of {FEWEST_IN_CATEGORY} or more")
     rows = []
     for coding, values in codes.items():
-        distance = squareform(pdist(values.loc[faces]))
+        distance = squareform(pdist(by_label(values, faces, coding, "the sorted faces", spare="any")))
         tau, by_category = (float(mean_tau(kendall_by_face(sorted_by, distance))) for sorted_by in (similarity, same))
         rows.append([coding, tau, by_category, *_within(similarity, distance, groups, shuffles, rng)])
     rows.append([BASELINE, float(mean_tau(kendall_by_face(similarity, ~same))), *[np.nan] * 4])

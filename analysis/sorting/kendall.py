@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from scipy.stats import rankdata
 
-from mien_io import MienError
+from mien_io import MienError, by_label, labels_of
 
 
 def kendall_by_face(similarity: np.ndarray, distance: np.ndarray) -> np.ndarray:
@@ -30,11 +30,10 @@ def mean_tau(taus: np.ndarray) -> np.ndarray:
 
 
 def _checked(similarity: np.ndarray, distance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if hasattr(similarity, "loc") and hasattr(distance, "loc"):
-        try:  # data frames carry their labels, and may list the faces in different orders
-            distance = distance.loc[similarity.index, similarity.columns]  # type: ignore[attr-defined]
-        except KeyError:
-            raise MienError("similarity and distance must be labelled with the same faces.") from None
+    similarity = by_label(similarity, labels_of(similarity), "each row of similarity", "its rows", axis="columns")
+    distance = by_label(distance, labels_of(distance), "each row of distance", "its rows", axis="columns")
+    for axis in ("index", "columns"):
+        distance = by_label(distance, labels_of(similarity), "distance", "similarity", axis=axis, spare="any")
     first, second = np.array(similarity, float), np.array(distance, float)
     if first.ndim != 2 or first.shape != second.shape[::-1] or first.shape != second.shape or len(first) < 3:
         raise MienError(

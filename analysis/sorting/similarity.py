@@ -10,6 +10,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 from facemodel.space.components import fit_gram, total_variance
+from mien_io import by_label
 
 from ..inference import FEWEST_PARTICIPANTS, require, shuffled_p, with_holm
 from ..reliability import random_halves, stepped_up
@@ -42,7 +43,7 @@ def compare_sorts(
     counts, consistency = together.sum(axis=0), reliability(together, rng)
     rows, by_face, means, left_out = [], [], {}, {}
     for coding, values in codes.items():
-        distance = squareform(pdist(values.loc[piles.columns]))
+        distance = squareform(pdist(by_label(values, piles.columns, coding, "the sorted faces", spare="any")))
         taus = kendall_by_face(counts, distance)
         tau, defined = float(mean_tau(taus)), taus[~np.isnan(taus)]
         require(len(defined), FEWEST_FACES, "faces that were piled with some faces more often than with others")
@@ -106,6 +107,7 @@ def sorting_map(counts: pd.DataFrame) -> tuple[pd.DataFrame, float]:
 
     The squared distance between two faces is the share of the sorters who kept them apart.
     """
+    counts = by_label(counts, counts.index, "each row of counts", "its rows", axis="columns")
     products, everyone = counts.to_numpy() / counts.to_numpy().max() / 2, np.arange(len(counts))
     fit = fit_gram(products, everyone, 2)
     x, y = np.pad(fit.scores, ((0, 0), (0, 2 - len(fit.variances)))).T

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from mien_io import MienError, one_blas_thread
+from mien_io import MienError, in_same_order, one_blas_thread
 
 from ..alignment import similarity_transform, transform
 from ..face import Face
@@ -32,6 +32,8 @@ def complete_face(
     `hidden` marks its hidden points, and `covered` any further hidden texels. What they hold is never read. Without a
     texture, the shape alone is completed, and comes with the average texture.
     """
+    shape, hidden = in_same_order(shape=shape, hidden=hidden)
+    texture, covered = in_same_order(texture=texture, covered=covered)
     rows, shape, hidden = faces.targets, np.asarray(shape, float), np.asarray(hidden)
     if len(rows) < FEWEST_TO_COMPLETE:
         raise MienError(f"not enough data, needs {FEWEST_TO_COMPLETE} people (has {len(rows)})")

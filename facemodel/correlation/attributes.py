@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mien_io import MienError, read_label, read_number, read_numbers, some
+from mien_io import MienError, by_label, in_same_order, labels_of, read_label, read_number, read_numbers, some
 
 from ..faceset import FaceSet
 from ..space.components import as_matrix, gram
@@ -31,8 +31,8 @@ class Attribute:
 
 
 def rated_attribute(faces: FaceSet, name: str, ratings: Mapping[str, float]) -> Attribute:
-    """From mean ratings, by face id."""
-    values = np.array([ratings.get(face.id, np.nan) for face in faces.target_faces], float)
+    """From mean ratings, by face id. Some faces may have none, and probes' ratings are not used."""
+    values = np.asarray(by_label(ratings, faces.target_ids, "ratings", spare=faces.ids, fill=True), float)
     return Attribute(name, f"lower {name}", f"higher {name}", values, "rating")
 
 
@@ -72,6 +72,7 @@ def attribute_vector(values: np.ndarray, ratings: np.ndarray) -> np.ndarray:
     `values` holds shapes or textures, a row a face. Faces whose rating is NaN are left out. Divided by the ratings'
     standard deviation, the vector is the change that goes with one standard deviation of the attribute.
     """
+    values, ratings = in_same_order(values=values, ratings=ratings)
     matrix, ratings = as_matrix(values, "values"), np.asarray(ratings, float)
     if ratings.shape != (len(matrix),) or np.isinf(ratings).any():
         raise MienError(f"ratings must hold one number for each of the {len(matrix)} faces.")
@@ -85,11 +86,16 @@ def attribute_vector(values: np.ndarray, ratings: np.ndarray) -> np.ndarray:
 
 def apply_attribute(face: np.ndarray, vector: np.ndarray, amount: float) -> np.ndarray:
     """Eq 5: a shape or texture, moved along an attribute vector."""
-    return face + amount * vector
+    if np.ndim(face) > np.ndim(vector):  # a row a face
+        return face + amount * by_label(vector, labels_of(face, "columns"), "vector", "the columns of face")
+    face, vector = in_same_order(face=face, vector=vector)
+    return face + amount * by_label(vector, labels_of(face, "columns"), "vector", "face", axis="columns")
 
 
 def attribute_scores(values: np.ndarray, vector: np.ndarray) -> np.ndarray:
     """Eq 7 and 8: how much of an attribute each face has, about the mean of these faces."""
+    values = by_label(values, None, "values")
+    vector = by_label(vector, labels_of(values, "columns"), "vector", "the columns of values")
     scores = np.einsum("fv,v->f", as_matrix(values, "values"), np.ravel(vector).astype(float))
     return scores - scores.mean()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 
-from mien_io import MienError, one_blas_thread
+from mien_io import MienError, in_same_order, one_blas_thread
 
 from ..space.components import as_matrix, towards_the_farthest
 from .eigenvalues import largest_eigenvalues
@@ -66,6 +66,7 @@ def shuffled_threshold(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -
 
 
 def _centred_pair(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    x, y = in_same_order(x=x, y=y)
     x, y = as_matrix(x, "x").astype(float), as_matrix(y, "y").astype(float)
     if len(x) != len(y):
         raise MienError(f"x and y must have one row for each face, not {len(x)} and {len(y)} rows.")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import helmert, null_space
 
-from mien_io import MienError
+from mien_io import MienError, by_label
 
 from ..space.components import GramPCA, fit_gram
 from ..splits import FOLDS, Split, default_components, folds
@@ -58,7 +58,11 @@ def correlate(
     `pose`, (faces, 2), is not: it is estimated from both parts, so taking it out would tie them. Each pair gets its
     multiple correlation `r_pose` with it, and a sentence must hold both with and without it.
     """
-    count = len(split.rows)
+    count, ids = len(split.rows), split.faces.ids
+    covariates, pose = (
+        None if given is None else np.asarray(by_label(given, [ids[row] for row in split.rows], name, spare=ids))
+        for name, given in (("covariates", covariates), ("pose", pose))
+    )
     components = components or default_components(count)
     design = np.column_stack([np.ones(count), *([] if covariates is None else [covariates])])
     # Residuals have fewer degrees of freedom than faces, so they are shuffled as that many rows (Huh & Jhun 2001).

@@ -5,7 +5,7 @@ import numba
 import numpy as np
 from scipy.spatial import Delaunay
 
-from mien_io import MienError
+from mien_io import MienError, in_same_order
 
 STRIP_PIXELS = 2**17  # a large picture is warped a strip at a time, so that its map stays in the processor's cache
 
@@ -15,6 +15,7 @@ def warp(image: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarra
 
     The image is (height, width) or (height, width, channels), and the result has its shape and type.
     """
+    source, target = in_same_order(source=source, target=target)
     image, source, target = np.asarray(image), np.asarray(source, float), np.asarray(target, float)
     if source.shape != target.shape or source.shape[1:] != (2,):
         raise MienError(f"source and target must both be (points, 2), not {source.shape} and {target.shape}.")

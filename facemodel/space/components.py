@@ -1,11 +1,12 @@
 """Principal components, by way of the faces' inner products: with far more pixels than faces that is the fast way,
 and any subset of the faces can be fitted again from the same small matrix."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 
-from mien_io import MienError
+from mien_io import MienError, by_label, labels_of
 
 BLOCK_COLUMNS = 1024  # centred in float64 a block at a time, which stays in the cache and copies nothing whole
 NEGLIGIBLE_VARIANCE = 1e-12  # relative to the first component's
@@ -17,8 +18,10 @@ class PCA:
     axes: np.ndarray  # (components, features), orthonormal
     variances: np.ndarray  # (components,), over n − 1
     scores: np.ndarray  # (faces, components)
+    features: list[Hashable] | None = None  # the columns' labels, if it was fitted on a data frame
 
     def project(self, x: np.ndarray) -> np.ndarray:
+        x = by_label(x, self.features, "x", "the columns that the PCA was fitted on", axis="columns")
         return (np.asarray(x) - self.mean) @ self.axes.T
 
     def reconstruct(self, scores: np.ndarray) -> np.ndarray:
@@ -30,7 +33,8 @@ def pca(x: np.ndarray, components: int | None = None) -> PCA:
 
     Each axis points towards the face that lies farthest along it.
     """
-    x = as_matrix(x, "x")
+    x = by_label(x, None, "x")
+    x, features = as_matrix(x, "x"), labels_of(x, "columns")
     if components is not None and components < 1:
         raise MienError(f"components must be 1 or more, not {components}.")
     mean = x.mean(axis=0, dtype=float)
@@ -41,12 +45,12 @@ def pca(x: np.ndarray, components: int | None = None) -> PCA:
         squares, vectors = _leading(centred.T @ centred, components)
         scores = centred @ vectors
         signs = towards_the_farthest(scores)
-        return PCA(mean, (vectors * signs).T, squares / (len(x) - 1), scores * signs)
+        return PCA(mean, (vectors * signs).T, squares / (len(x) - 1), scores * signs, features)
     fit = fit_gram(gram(x), np.arange(len(x)), components)
     axes = np.empty((len(fit.variances), x.shape[1]), np.float32 if x.dtype == np.float32 else float)
     for columns in _blocks(x):
         np.matmul(fit.axes, x[:, columns], out=axes[:, columns])  # the weights sum to 0, which takes the mean away
-    return PCA(mean, axes, fit.variances, fit.scores)
+    return PCA(mean, axes, fit.variances, fit.scores, features)
 
 
 def as_matrix(values: np.ndarray, name: str) -> np.ndarray:

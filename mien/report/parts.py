@@ -65,7 +65,8 @@ def attributes(inputs: Inputs, faces: facemodel.FaceSet | None = None) -> tuple[
     simulated = any(session.header.source == "simulated" for session in inputs.responses.sessions)
     if rated := [rows.assign(measure=task) for task, rows in inputs.of_portraits("rating").items()]:
         for task, scores in testable_scores(analysis.face_scores(pd.concat(rated, ignore_index=True))).items():
-            found.append(facemodel.rated_attribute(faces, f"{'simulated' if simulated else 'rated'} {task}", scores))
+            name = f"{'simulated' if simulated else 'rated'} {task}"
+            found.append(facemodel.rated_attribute(faces, name, scores.reindex(faces.ids)))
     try:
         measured = facemodel.measured_attributes(
             facemodel.frontal_faces(faces) if inputs.settings.correlations.remove_pose else faces

@@ -1,13 +1,14 @@
 """Faces on straight lines in face space: averages, morphs, caricatures and transforms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 import facemodel
 from facemodel import FaceSet
-from mien_io import MienError, did_you_mean
+from mien_io import MienError, by_label, did_you_mean
 
 from ..settings import VARIED, Vary
 
@@ -80,9 +81,14 @@ def shape_only(face: Instance, norm: Instance) -> Instance:
     return Instance(face.shape, norm.texture)
 
 
-def attribute_direction(faces: FaceSet, ratings: Sequence[float] | np.ndarray) -> Instance:
-    """How faces differ for each unit of a rating. There is one rating for each target, or NaN where it has none."""
-    values = np.asarray(ratings, float)
+def attribute_direction(
+    faces: FaceSet, ratings: pd.Series | Mapping[str, float] | Sequence[float] | np.ndarray
+) -> Instance:
+    """How faces differ for each unit of a rating. There is one rating for each target, or NaN where it has none.
+
+    A Series or a mapping is matched to the faces by id, and its probes are not used. An array is in the targets' order.
+    """
+    values = np.asarray(by_label(ratings, faces.target_ids, "ratings", spare=faces.ids), float)
     if values.shape != faces.targets.shape:
         raise MienError(f"Give one rating for each of the {len(faces.targets)} targets, not {values.size}.")
     if len(set(known := values[~np.isnan(values)])) < 2:
