@@ -29,6 +29,7 @@ from .memory.scores import score_correlations as score_correlations
 from .memory.scores import score_reliabilities as score_reliabilities
 from .memory.selection import Stepwise as Stepwise
 from .memory.selection import stepwise as stepwise
+from .prediction.validation import predict as predict
 from .sorting.categories import category_table as category_table
 from .sorting.kendall import kendall_by_face as kendall_by_face
 from .sorting.kendall import kendall_null as kendall_null
