@@ -180,5 +180,9 @@ def _add_imports(batches: dict[Path, Batch], stored: Stored) -> None:
                 new.append(person)
             elif earlier.fingerprint != person.fingerprint:
                 stored.conflicts[person.session] = f"{place} and {path} hold different responses under this id"
+            else:  # a file that is imported again may add attributes
+                seen[batch.task, person.session] = earlier.with_attributes_of(person), place
         if new:
             stored.batches[path] = batch.of(new)
+    for path, batch in stored.batches.items():
+        stored.batches[path] = batch.of([seen[batch.task, person.session][0] for person in batch.people])

@@ -1,10 +1,11 @@
 """Which of a batch's people are new, and whether they may be pooled with those before them."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mien_io import MienError, raise_all, some
+from mien_io import MienError, fold_cell, raise_all, read_number, some
 from mien_io.records.imports import Batch, Person
 
 # Past these, two people do not give the very same ratings by chance.
@@ -13,7 +14,8 @@ TELLING_RATINGS, TELLING_POINTS, TELLING_PEOPLE = 20, 3, 3
 
 @dataclass(frozen=True)
 class Admitted:
-    batch: Batch  # its new people alone
+    batch: Batch  # its new people, and those who were present but gain an attribute
+    new: list[Person]
     present: int
     withdrawn: int
     notes: list[str]
@@ -74,8 +76,32 @@ def admit(
     people = [
         person.model_copy(update={"participant": known.get(person.session, person.participant)}) for person in new
     ]
-    admitted = batch.model_copy(update={"people": people, "series": min(series, default=batch.series)})
-    return Admitted(admitted, len(present), len(batch.people) - len(present) - len(new), notes)
+    if described := list(_with_more_attributes(path, present, here)):
+        notes.append(f"Added attributes to {len(described):,} participants who had been imported already.")
+    admitted = batch.model_copy(update={"people": people + described, "series": min(series, default=batch.series)})
+    return Admitted(admitted, people, len(present), len(batch.people) - len(present) - len(new), notes)
+
+
+def _with_more_attributes(path: Path, present: list[Person], here: dict[str, tuple[Person, Batch]]) -> Iterator[Person]:
+    """People as they were first stored, with the attributes that they lacked then."""
+    alike = Counter(person.fingerprint for person in present if person.anonymous)
+    for person in present:
+        stored, other = here[person.session]
+        changed = [name for name, then in stored.attributes.items() if _differ(then, person.attributes.get(name, then))]
+        # Rows that have no ids and the same responses may have changed places since.
+        if changed and alike[person.fingerprint] < 2:
+            raise MienError(
+                f"{path}, row {person.row}: the {changed[0]} of {person.participant} differs from that imported from "
+                f"{other.file}, which is never overwritten. If this is somebody else, give --prefix. To correct it, "
+                "delete the earlier import from data/imported first."
+            )
+        if not changed and person.attributes.keys() - stored.attributes.keys():
+            yield stored.with_attributes_of(person)
+
+
+def _differ(one: str, other: str) -> bool:
+    first, second = (fold_cell(cell) if (number := read_number(cell)) is None else number for cell in (one, other))
+    return first != second
 
 
 def _require_only_grown(path: Path, batch: Batch, new: list[Person], before: list[Batch]) -> None:

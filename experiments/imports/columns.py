@@ -59,9 +59,9 @@ class Columns:
         if not self.rows:
             raise MienError(f"{self.path}: has no rows {'that match --where' if wanted else 'below its header'}.")
         ignored = {*map(self.place, options.ignore_columns), *wanted}
-        self.places = [
-            at for at in range(len(self.header)) if at not in ignored and (self.header[at] or self.cells(at))
-        ]
+        self.attributes = list(map(self.place, options.attributes))  # of the participants
+        taken = {*ignored, *self.attributes}
+        self.places = [at for at in range(len(self.header)) if at not in taken and (self.header[at] or self.cells(at))]
         from_jspsych = {"trial_type", "trial_index"} <= set(self.header)
         from_psychopy = any(re.search(r"\.this(Trial)?N$|^psychopyVersion$", name) for name in self.header)
         self.from_program = from_jspsych or from_psychopy

@@ -94,7 +94,9 @@ def _long(columns: Columns) -> Entries:
         if at is not None
     )
     notes = [f"Read a row a response: {read}."] + [f"Passed over {others} rows that show no face."] * bool(others)
-    return Entries(entries, notes, response)
+    used = {face, participant, response, columns.old(), columns.time(response)[0], *columns.offered()}
+    used |= set(columns.named({"split", "question"})) if columns.options.kind == "choice" else set()
+    return Entries(entries, notes + _passed_over(columns, [at for at in columns.places if at not in used]), response)
 
 
 def _trial_test(columns: Columns, face: int | None) -> Callable[[list[str]], bool]:
@@ -121,6 +123,8 @@ def _faces_in_rows(columns: Columns) -> Entries:
     people = _people(columns, face)
     if columns.options.participant:
         raise MienError(f"{columns.path}: its header names the participants. Drop --participant.")
+    if columns.attributes:
+        raise MienError(f"{columns.path}: each column is a participant, so none can be kept with --attributes.")
     entries = [
         Entry(row, columns.header[at], cells[face], cells[at], columns.header[at])
         for at in people

@@ -51,6 +51,7 @@ class Options:
     unanswered: str | None = None
     repeats: bool = False
     pool: bool = False
+    attributes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for flag, value, known in [
@@ -64,6 +65,8 @@ class Options:
                 raise MienError(f"{flag} cannot be {value!r}. {did_you_mean(value, known)}")
         if self.scale is not None and not (len(self.scale) == 2 and -WIDEST < self.scale[0] < self.scale[1] < WIDEST):
             raise MienError(f"--scale takes the lowest rating, then the highest, under {WIDEST}: not {self.scale}.")
+        if isinstance(self.attributes, str):
+            raise MienError(f"attributes takes a list of columns, such as [{self.attributes!r}].")
         if not self.prefix.isprintable():
             raise MienError(f"--prefix becomes part of ids, so it cannot be {self.prefix!r}.")
         if self.kind == "sorting" and (self.repeats or self.pool):

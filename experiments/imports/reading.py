@@ -11,6 +11,7 @@ from mien_io.records.imports import Answers, Batch, Person
 
 from ..clock import Clock
 from ..tidy import Row
+from .attributes import read_attributes
 from .columns import Columns, is_missing, plain
 from .faces import Faces
 from .layouts import SUMMARIES, Entry, read_entries
@@ -40,7 +41,7 @@ def read_batch(
         for who in answers:
             with located(path, f"row {answers[who][0][0].row}"):
                 _require_an_id(str(who))
-        return _batch(path, options, None, {row["face"] for own in answers.values() for _, row in own}, answers), notes
+        return _batch(columns, None, {row["face"] for own in answers.values() for _, row in own}, answers, notes)
     table = read_entries(columns)
     with located(path):
         values = Values(columns, table.response, options.question or task)
@@ -62,14 +63,16 @@ def read_batch(
         else:
             scale = evident_scale(path, rated, scale)
             notes.append(f"Took the scale to be {scale[0]:g} to {scale[1]:g}, as the ratings run.")
-    return _batch(path, options, list(scale) if scale and options.on_a_scale else None, shown, answers), notes
+    return _batch(columns, list(scale) if scale and options.on_a_scale else None, shown, answers, notes)
 
 
 def _batch(
-    path: Path, options: Options, ends: list[float] | None, shown: set[str], answers: dict[str | int, Read]
-) -> Batch:
-    people = _people(path, answers, options)
-    return Batch(
+    columns: Columns, ends: list[float] | None, shown: set[str], answers: dict[str | int, Read], notes: list[str]
+) -> tuple[Batch, list[str]]:
+    path, options = columns.path, columns.options
+    attributes, remarks = read_attributes(columns, {who: [entry for entry, _ in own] for who, own in answers.items()})
+    people = _people(path, answers, attributes, options)
+    batch = Batch(
         task=options.name or options.kind,
         kind=options.kind,
         scale=ends,
@@ -80,6 +83,7 @@ def _batch(
         series=people[0].session,
         people=people,
     )
+    return batch, notes + remarks
 
 
 def _answers(path: Path, entries: list[Entry], values: Values) -> dict[str | int, Read]:
@@ -155,7 +159,9 @@ def _session_of(identity: str) -> str:
     return f"imp-{digest(identity)[:12]}"
 
 
-def _people(path: Path, answers: dict[str | int, Read], options: Options) -> list[Person]:
+def _people(
+    path: Path, answers: dict[str | int, Read], attributes: dict[str | int, dict[str, str]], options: Options
+) -> list[Person]:
     people: dict[str, Person] = {}
     seen: Counter[str] = Counter()
     for who, own in answers.items():
@@ -172,6 +178,7 @@ def _people(path: Path, answers: dict[str | int, Read], options: Options) -> lis
             row=own[0][0].row,
             anonymous=isinstance(who, int),
             responses=Answers(**responses),
+            attributes=attributes[who],
         )
         if person.anonymous:  # known by what they answered, which survives sorting the rows
             code = digest([options.name, person.fingerprint])[:10]

@@ -45,6 +45,7 @@ def import_responses(
         str | None, _text("COLUMN", "Each trial's right answer, or whether it was right.")
     ] = None,
     unanswered: Annotated[str | None, _text("wrong|skip", "What a scored trial without a response counts as.")] = None,
+    attributes: Annotated[str, _text("A,B", "Columns to keep that describe the participants, such as age.")] = "",
     repeats: Annotated[bool, typer.Option("--repeats", help="A person may have judged a face twice.")] = False,
     pool: Annotated[bool, typer.Option("--pool", help="Pool with responses to another set of faces.")] = False,
 ) -> None:
@@ -75,6 +76,7 @@ def import_responses(
         factors=_listed(factors),
         correct_column=correct_column,
         unanswered=unanswered,
+        attributes=_listed(attributes),
         repeats=repeats,
         pool=pool,
     )
@@ -84,6 +86,7 @@ def import_responses(
     if done.withdrawn:
         print(f"Left out {done.withdrawn:,} who withdrew. Delete their responses from {file} too.")
     added = f"Wrote {done.responses:,} responses of {done.participants:,} participants in {done.path}."
+    added = added if done.participants else f"Wrote {done.path}."
     print(added if done.path else "Nothing was added.", f"Next: {command('analyze', study)}", sep="\n")
 
 

@@ -10,7 +10,7 @@ from experiments.imports.faces import SUFFIXES, Faces
 from experiments.imports.options import POOLED_KINDS, QUESTIONS, Options
 from experiments.imports.reading import read_batch
 from facemodel.settings import MethodName, split_names
-from mien_io import MienError, Spellings, Transaction, file_stem
+from mien_io import MienError, Spellings, Transaction, file_stem, some
 from mien_io.records.imports import Batch, Person, encode_batch
 from mien_io.records.manifest import SourceFace
 from mien_io.records.withdrawals import Withdrawals
@@ -19,6 +19,7 @@ from mien_io.vocabulary import CONTROLS, NAME
 from .. import locking, responses, sources
 from ..folder import Folder
 from ..responses import imported
+from ..responses.attributes import contradictions
 from ..stored import Stored
 
 
@@ -29,7 +30,7 @@ class Import:
     responses: int
     present: int  # those who had been imported before
     withdrawn: int  # those who were left out because they withdrew
-    path: Path | None  # None if nobody was added
+    path: Path | None  # None if nothing was added
     notes: list[str]
 
 
@@ -41,23 +42,34 @@ def import_responses(transaction: Transaction, study: Folder, path: Path, option
     earlier = before.imported.batches
     batch, notes = read_batch(path, options, faces, _usual_scale(study, options, earlier))
     admitted = _admit(study, path, batch, earlier, before.stored.withdrawals)
-    people, stored = admitted.batch.people, None
+    people, stored = admitted.new, None
     on_screen = any(before.participants[row["session"]].journal for row in before.tables.get(batch.task, []))
     if people and on_screen and batch.kind in POOLED_KINDS and (why := imported.clash(study, batch)):
         raise MienError(
             f"{path}: cannot be pooled with {batch.task} as people did it on screen: {why}. "
             "Import it under another --name."
         )
-    if people:
+    if admitted.batch.people:
         transaction.write(stored := study.paths.imported / admitted.batch.file_name, encode_batch(admitted.batch))
-    after = responses.gather(study) if people else before
+    after = responses.gather(study) if stored else before
     if after.trials:  # even if nobody is new: an import that was killed may not have got so far
         responses.write_tidy(transaction, study, after)
     notes += admitted.notes + after.imported.summary(after.excluded)
     excluded = [person for person in people if person.session in after.excluded]
     notes += [f"Kept but not analysed: {p.participant}: {'; '.join(after.excluded[p.session])}." for p in excluded[:5]]
+    notes += _remarks_on_attributes(batch, after)
     count = sum(len(person.responses.face) for person in people)
     return Import(batch.task, len(people), count, admitted.present, admitted.withdrawn, stored, notes)
+
+
+def _remarks_on_attributes(batch: Batch, after: responses.Responses) -> list[str]:
+    given = {name for person in batch.people for name in person.attributes}
+    unused = sorted(given - after.attribute_values.keys())
+    sessions = {person.session for person in batch.people}
+    doubts = [(session, note) for session, note in contradictions(after.answers) if session in sessions]
+    return [f"Stored but not analysed, since they hold free text or no answers: {some(unused)}."] * bool(unused) + [
+        f"Check that {after.participants[session].id} is one person: {note}." for session, note in doubts[:5]
+    ]
 
 
 def incoming(study: Folder, here: Stored, theirs: Sequence[Stored]) -> tuple[list[Batch], list[str]]:
@@ -74,7 +86,8 @@ def incoming(study: Folder, here: Stored, theirs: Sequence[Stored]) -> tuple[lis
             ) from None
         if admitted.batch.people:
             new.append(admitted.batch)
-            lines.append(f"Brought in {len(admitted.batch.people):,} participants imported from {batch.file}.")
+        if admitted.new:
+            lines.append(f"Brought in {len(admitted.new):,} participants imported from {batch.file}.")
         if admitted.withdrawn:
             lines.append(f"Left out {admitted.withdrawn} in {path} who withdrew. Run mien withdraw on that PC too.")
         lines += admitted.notes

@@ -9,7 +9,7 @@ from mien_io import MienError, did_you_mean
 from .. import changes
 from ..folder import Folder
 from ..stored import read_stored
-from . import exclusions, imported, notes
+from . import attributes, exclusions, imported, notes
 from .participants import Participant
 from .tables import Responses
 
@@ -50,7 +50,11 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
         *((session, why) for session, found in analysis.broken_rules(tables, classes, rules).items() for why in found),
     ]:
         participants[session].excluded.append(reason)
-    for session, note in notes.of_sessions(list(participants.values()), tables, kinds, study.settings):
+    answers = attributes.answers(tables, kinds, imports, study.settings)
+    for session, note in [
+        *notes.of_sessions(list(participants.values()), tables, kinds, study.settings),
+        *attributes.contradictions(answers),
+    ]:
         participants[session].notes.append(note)
 
     trials = [row for rows in tables.values() for row in rows]
@@ -62,7 +66,7 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
         for index, trial in enumerate(session.trials)
         if not (trial.practice or all(map(study.catalog.may_show, trial.stimuli)))
     )
-    return Responses(participants, trials, kinds, factors, stored, imports, ignored, known, spoilt)
+    return Responses(participants, trials, kinds, factors, stored, imports, ignored, known, spoilt, answers)
 
 
 def require_known_exclusions(study: Folder, responses: Responses) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import experiments
 from experiments.tasks import TASK_TYPES, Analysis, Row, Task
@@ -13,8 +14,12 @@ from mien_io.records.journal import Session
 
 from ..folder import Folder
 from ..stored import SET_ASIDE, Stored
+from .attributes import Answer, Value, attributes
 from .imported import Imported
 from .participants import Participant
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Responses:
     ignored_faces: frozenset[str]
     known: frozenset[tuple[str, str]]  # a session, and a face whose ratings and choices in it are left out
     spoilt: frozenset[tuple[str, int]]  # a session, and a trial that showed part of an excluded face
+    answers: list[Answer]  # what the participants said of themselves
 
     @property
     def sessions(self) -> list[Session]:
@@ -51,6 +57,23 @@ class Responses:
         """In an order that depends on neither ids nor attendance, so that an export keeps it."""
         order = [*self.imported.sessions_by_responses(), *sorted(session.id for session in self.sessions)]
         return [self.participants[session] for session in order]
+
+    @cached_property
+    def attribute_values(self) -> dict[str, dict[str, Value]]:
+        """For each attribute of the participants, its value in each session that has one."""
+        return attributes(self.answers)
+
+    @cached_property
+    def attributes(self) -> "pd.DataFrame":
+        """The participants' own attributes, from their answers to questions and from imports.
+
+        There is a row for each session, excluded or not, indexed by its id and in the order of `ranked`. A column
+        holds numbers, or categories in lower case. A blank or "prefer not to say" is missing. Free text is left out.
+        """
+        import pandas as pd  # which mien status and mien run do without
+
+        sessions = pd.Index([one.session for one in self.ranked], name="session")
+        return pd.DataFrame(self.attribute_values, index=sessions)
 
     def kind(self, task: str) -> type[Task]:
         return TASK_TYPES[self.kinds[task]]

@@ -26,12 +26,11 @@ from mien_io.records.imports import Batch, Person, encode_batch
 from mien_io.records.journal import Session, encode, file_name
 
 from ..folder import Folder
+from ..responses.attributes import WITHHELD
 from ..responses.wording import rewordings
 from ..settings import StudySettings
 from .excluded_faces import ExcludedFaces
 from .ids import NewIds
-
-WITHHELD = "(withheld)"
 
 
 class SharedJournals:

@@ -56,6 +56,11 @@ class Person(Record):
     row: int  # where their responses start in the file
     anonymous: bool  # the file gave them no id
     responses: Answers
+    attributes: dict[str, str] = {}  # what the file says of the person, such as their age, where it was asked for
+
+    def with_attributes_of(self, other: "Person") -> "Person":
+        """The same person, with any attributes that only another record of them has."""
+        return self.model_copy(update={"attributes": other.attributes | self.attributes})
 
     @cached_property
     def fingerprint(self) -> str:

@@ -13,7 +13,7 @@ from ..vocabulary import BETWEEN_IDS
 
 JOURNAL = 3  # 1 was a lab's, and 2 an export's
 MANIFEST = 2
-IMPORT = 2
+IMPORT = 3  # 3 added the participants' attributes
 WITHDRAWALS = 2
 
 # The settings that were added after a release and affect trials or pictures, each with the value that gives the

@@ -303,7 +303,7 @@ def test_a_stored_batch_comes_back_whole_or_is_reported(read, tmp_path):
     for content, message in [
         (whole.replace(b"[1,2.5]", b"[1,3.5]"), "damaged"),
         (whole[:-9], "damaged"),
-        (whole.replace(b'"format": 2', b'"format": 3'), "newer mien"),
+        (whole.replace(b'"format": ', b'"format": 9'), "newer mien"),
     ]:
         path.write_bytes(content)
         with pytest.raises(MienError, match=message):
