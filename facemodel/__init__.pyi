@@ -52,12 +52,14 @@ from .roster import kept_faces as kept_faces
 from .roster import list_faces as list_faces
 from .settings import FaceSettings as FaceSettings
 from .settings import Frame as Frame
+from .space.codings import Coding as Coding
 from .space.codings import FaceSpace as FaceSpace
+from .space.codings import FittedCoding as FittedCoding
 from .space.codings import Vectors as Vectors
 from .space.components import PCA as PCA
 from .space.components import pca as pca
 from .space.embeddings import read_embedding as read_embedding
-from .space.independent import independent_components as independent_components
+from .space.independent import IndependentComponents as IndependentComponents
 from .space.jets import gabor_graphs as gabor_graphs
 from .space.pose import estimate_pose as estimate_pose
 from .space.pose import frontal_faces as frontal_faces

@@ -1,13 +1,11 @@
 """The codings that came after Hancock et al., and their band-pass pictures, made from what participants see."""
 
 from collections.abc import Collection
-from functools import partial
 
 import cv2
 import numpy as np
 
-from facemodel import FaceSet, FaceSpace, Vectors, gabor_graphs, independent_components
-from facemodel.space.codings import Coding
+from facemodel import Coding, FaceSet, FaceSpace, IndependentComponents, Vectors, gabor_graphs
 from facemodel.space.jets import spread_nodes
 
 from .finishing import band_pass
@@ -21,7 +19,7 @@ def later_codings(faces: FaceSet, space: FaceSpace, models: Collection[str]) -> 
     codings: dict[str, Coding] = {}
     if "ica" in models:
         views = [view for view in ("full", "shape-free") if view in space.views]
-        codings |= {f"ica-{view}": partial(independent_components, view) for view in views}
+        codings |= {f"ica-{view}": IndependentComponents(view) for view in views}
     if "gabor" in models:
         frame, points = faces.template.frame, faces.portrait_landmarks[:, jet_nodes(faces)]
         codings["gabor"] = Vectors(gabor_graphs(space.views["full"], points, frame.eye_pixels))

@@ -33,16 +33,13 @@ def stimulus_codes(
 
     No coding sees depth, so a profile is placed by its landmarks' depths instead, scaled to the coding's spread.
     """
-    frontal = space.frontal if components.remove_pose else None
-    space, components = space.for_distances(components)
-    own, template, names = space.code(coding, components).to_numpy(), faces.template, list(components.counts(coding))
+    fitted, template = space.fit_coordinates(coding, components), faces.template
+    own, names = fitted.values, list(components.counts(coding))
 
     def project(batch: Sequence[Stimulus]) -> np.ndarray:
         seen = [[_view(name, template, arrays) for name in names] for arrays in (s.arrays() for s in batch if s.arrays)]
         views = {name: np.array(view) for name, view in zip(names, zip(*seen, strict=True), strict=True)}
-        if frontal and "shape" in views:
-            views["shape"] = frontal(views["shape"])
-        return space.project(views, coding, components)
+        return fitted.transform(views)
 
     fronts = [stimulus for stimulus in others if stimulus.about.view != "profile"]
     batches = [fronts[start : start + BATCH] for start in range(0, len(fronts), BATCH)]

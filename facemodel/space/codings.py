@@ -1,9 +1,15 @@
-"""The four ways in which Hancock et al. (section 2) turn a face into a short vector, and the place for any other."""
+"""Codings, which turn a face into a vector: the four of Hancock et al. (section 2), and what any other must offer.
+
+A coding is fitted on some of a set's faces. The fitted coding has values for all of them, and can transform any other
+picture.
+"""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,26 +19,144 @@ from mien_io import MienError, did_you_mean, in_parallel
 from ..settings import CODINGS, Components
 from .components import GramPCA, fit_gram, gram, total_variance
 
-# Gives every face's values, (faces, components), from a model that is fitted on the given rows alone.
-Coding = Callable[["FaceSpace", Components, np.ndarray], np.ndarray]
-
 _multiplying = threading.Lock()
 
 
+class Views(Protocol):
+    """Some pictures in each view that a coding asks for, with a row a picture. A dictionary of arrays will do."""
+
+    def __getitem__(self, view: str, /) -> np.ndarray: ...
+
+
 @dataclass(frozen=True)
-class Vectors:
-    """A coding that needs no fitting, such as a network's embedding. Faces are compared by their whole vectors; a
+class FittedCoding:
+    """A coding that has been fitted."""
+
+    names: list[str]  # of its dimensions
+    values: np.ndarray  # (faces, dimensions), for every face of the set
+    transform: Callable[[Views], np.ndarray]  # gives (pictures, dimensions), for any other pictures
+
+    @classmethod
+    def numbered(cls, name: str, values: np.ndarray, transform: Callable[[Views], np.ndarray]) -> "FittedCoding":
+        return cls([f"{name} {index + 1}" for index in range(values.shape[1])], values, transform)
+
+
+class Coding(ABC):
+    """A way to turn faces into vectors. Only `fit` is required. `name` is what the space calls the coding."""
+
+    @abstractmethod
+    def fit(self, name: str, space: "FaceSpace", components: Components, training: np.ndarray) -> FittedCoding:
+        """A few components, as stepwise regression needs, from a model that is fitted on the `training` rows alone."""
+
+    def fit_coordinates(self, name: str, space: "FaceSpace", components: Components, whole: bool) -> FittedCoding:
+        """The values whose Euclidean distances are the coding's. With `whole`, no component is left out."""
+        return self.fit(name, space, components, space.targets)
+
+    def inner_products(self, name: str, space: "FaceSpace", components: Components) -> np.ndarray:
+        """Of every two faces in the whole coding."""
+        return gram(self.fit_coordinates(name, space, components, whole=True).values)
+
+
+# Gives every face's values, (faces, components), from a model that is fitted on the given rows alone.
+CodingFunction = Callable[["FaceSpace", Components, np.ndarray], np.ndarray]
+
+
+class PrincipalComponents(Coding):
+    """Each of the paper's four: the principal components of one view, or of two that are given equal variance."""
+
+    def fit(self, name: str, space: "FaceSpace", components: Components, training: np.ndarray) -> FittedCoding:
+        counts, names, parts = components.counts(name), [], {}
+        for view, count in counts.items():
+            dropped = set(components.drop_shape if view == "shape" else ())
+            fit = fit_gram(space._products[view], training, count + len(dropped))
+            kept = [index for index in range(len(fit.variances)) if index + 1 not in dropped][:count]
+            if not kept:
+                raise MienError(
+                    f"The {name} coding has no {view} component: none varies, or all are dropped."
+                )
+            # Grey levels and pixel positions have no common unit.
+            scale = fit.variances[kept].sum() ** -0.5 if len(counts) > 1 else 1
+            parts[view] = GramPCA(fit.axes[kept] * scale, fit.variances[kept] * scale**2, fit.scores[:, kept] * scale)
+            names += [f"{view} {index + 1}" for index in kept]
+
+        def transform(views: Views) -> np.ndarray:
+            return np.hstack([fit.project(space.views[view][training], views[view]) for view, fit in parts.items()])
+
+        return FittedCoding(names, np.hstack([fit.scores for fit in parts.values()]), transform)
+
+    def fit_coordinates(self, name: str, space: "FaceSpace", components: Components, whole: bool) -> FittedCoding:
+        views = components.counts(name)
+        frontal = space.frontal if components.remove_pose and "shape" in views else None
+        if "shape" in views:
+            space, components = space.for_distances(components)
+        if whole:
+            counts = "image", "shape", "combined_image", "combined_shape"
+            components = components.model_copy(update=dict.fromkeys(counts, len(space.targets)))
+        fitted = self.fit(name, space, components, space.targets)
+        if frontal is None:
+            return fitted
+        return replace(
+            fitted,
+            transform=lambda new: fitted.transform(
+                {view: frontal(new[view]) if view == "shape" else new[view] for view in views}
+            ),
+        )
+
+    def inner_products(self, name: str, space: "FaceSpace", components: Components) -> np.ndarray:
+        views = components.counts(name)
+        if "shape" in views:
+            space = space.for_distances(components)[0]
+        return np.sum([space._products[view] / (space.variance(view) if len(views) > 1 else 1) for view in views], 0)
+
+
+@dataclass(frozen=True)
+class Vectors(Coding):
+    """A coding that needs no fitting, such as a network's. Faces are compared by their whole vectors. A stepwise
     regression, which must give every coding as many predictors, takes their principal components."""
 
     values: np.ndarray  # (faces, features). A probe that has no vector is NaN.
+    measure: Callable[[Views], np.ndarray] | None = None  # gives other pictures' vectors, unless these are a table's
+
+    def fit(self, name: str, space: "FaceSpace", components: Components, training: np.ndarray) -> FittedCoding:
+        fit = fit_gram(self._products, training, components.image)
+        scores = np.where(np.isnan(self.values[:, :1]), np.nan, fit.scores)
+        measure = self.measure or _cannot_transform(name)
+        return FittedCoding.numbered(name, scores, lambda views: fit.project(self.values[training], measure(views)))
+
+    def fit_coordinates(self, name: str, space: "FaceSpace", components: Components, whole: bool) -> FittedCoding:
+        return FittedCoding.numbered(name, self.values, self.measure or _cannot_transform(name))
+
+    def inner_products(self, name: str, space: "FaceSpace", components: Components) -> np.ndarray:
+        missing = np.isnan(self.values[:, :1])
+        return np.where(missing | missing.T, np.nan, self._products)
 
     @cached_property
     def _products(self) -> np.ndarray:
-        return gram(np.nan_to_num(self.values) if np.isnan(self.values[:, 0]).any() else self.values)
+        missing = np.isnan(self.values[:, :1])
+        return gram(np.where(missing, np.nanmean(self.values, axis=0), self.values) if missing.any() else self.values)
 
-    def __call__(self, space: "FaceSpace", components: Components, training: np.ndarray) -> np.ndarray:
-        scores = fit_gram(self._products, training, components.image).scores
-        return np.where(np.isnan(self.values[:, :1]), np.nan, scores)
+
+@dataclass(frozen=True)
+class _Function(Coding):
+    """A user's function. It sees other pictures as further faces of the set, on which nothing is fitted."""
+
+    function: CodingFunction
+
+    def fit(self, name: str, space: "FaceSpace", components: Components, training: np.ndarray) -> FittedCoding:
+        def transform(views: Views) -> np.ndarray:
+            joined = {view: np.concatenate([own, views[view]]) for view, own in space.views.items()}
+            added = [f"picture {index + 1}" for index in range(len(views[next(iter(joined))]))]
+            larger = FaceSpace([*space.ids, *added], space.targets, joined, frontal=space.frontal)
+            return np.asarray(self.function(larger, components, training), float)[len(space.ids) :]
+
+        return FittedCoding.numbered(name, np.asarray(self.function(space, components, training), float), transform)
+
+
+def _cannot_transform(name: str) -> Callable[[Views], np.ndarray]:
+    def refuse(views: Views) -> np.ndarray:
+        raise MienError(f"The coding {name!r} is a table of the set's own faces, so it cannot code another picture.")
+
+    return refuse
 
 
 @dataclass(frozen=True)
@@ -42,7 +166,7 @@ class FaceSpace:
     ids: Sequence[str]
     targets: np.ndarray  # the rows that a coding is fitted on, unless it is given others
     views: Mapping[str, np.ndarray]
-    further: Mapping[str, Coding] = field(default_factory=dict)
+    further: Mapping[str, Coding | CodingFunction] = field(default_factory=dict)
     frontal: Callable[[np.ndarray], np.ndarray] | None = None  # turns photographs' shapes to the average pose
     _grams: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
@@ -52,7 +176,7 @@ class FaceSpace:
         own = [coding for coding in CODINGS if Components().counts(coding).keys() <= self.views.keys()]
         return [*own, *self.further]
 
-    def with_codings(self, further: Mapping[str, Coding]) -> "FaceSpace":
+    def with_codings(self, further: Mapping[str, Coding | CodingFunction]) -> "FaceSpace":
         """The same faces with more codings, which every analysis then treats like the paper's."""
         if taken := [name for name in further if name in (*CODINGS, *self.further)]:
             raise MienError(f"There is already a coding named {taken[0]!r}. Choose another name.")
@@ -84,29 +208,65 @@ class FaceSpace:
     def variance(self, view: str) -> float:
         return total_variance(self._products[view], self.targets)
 
+    def fit_coding(self, coding: str, components: Components, training: np.ndarray | None = None) -> FittedCoding:
+        """Fit a coding's components.
+
+        Parameters
+        ----------
+        coding : str
+            One of `codings`.
+        components : Components
+            How many are kept.
+        training : ndarray, optional
+            The rows to fit on. By default, the targets.
+
+        Returns
+        -------
+        FittedCoding
+        """
+        return self._coding(coding).fit(coding, self, components, self.targets if training is None else training)
+
+    def fit_coordinates(self, coding: str, components: Components, whole: bool = False) -> FittedCoding:
+        """Fit a coding on the targets, so that Euclidean distances between its values are the coding's distances.
+
+        Parameters
+        ----------
+        coding : str
+            One of `codings`.
+        components : Components
+            How many are kept, and whether shapes keep their pose.
+        whole : bool
+            Keep all the components. The inner products of any picture with the targets are then those of
+            `inner_products`, about another origin.
+
+        Returns
+        -------
+        FittedCoding
+        """
+        return self._coding(coding).fit_coordinates(coding, self, components, whole)
+
+    def inner_products(self, coding: str, components: Components) -> np.ndarray:
+        """The kernel for a ridge regression on the whole of a coding.
+
+        Returns
+        -------
+        ndarray, (faces, faces)
+            About some fixed origin. A probe that has no row in an embedding's table is NaN.
+        """
+        return self._coding(coding).inner_products(coding, self, components)
+
     def code(self, coding: str, components: Components, training: np.ndarray | None = None) -> pd.DataFrame:
         """Every face's component values under a coding that is fitted on the `training` rows."""
-        names, values = self.values(coding, components, self.targets if training is None else training)
-        return pd.DataFrame(values, index=list(self.ids), columns=names)
+        return self._table(self.fit_coding(coding, components, training))
 
     def values(self, coding: str, components: Components, training: np.ndarray) -> tuple[list[str], np.ndarray]:
         """`code` without the data frame, for inner loops: the components' names, and their values."""
-        if coding in self.further:
-            values = np.asarray(self.further[coding](self, components, training), float)
-            return [f"{coding} {index + 1}" for index in range(values.shape[1])], values
-        if coding not in self.codings:
-            raise MienError(f"These faces have no coding {coding!r}. {did_you_mean(coding, self.codings)}")
-        scores = _scores(self._products, coding, components, training)
-        return list(scores), np.column_stack(list(scores.values()))
+        fitted = self.fit_coding(coding, components, training)
+        return fitted.names, fitted.values
 
-    def coordinates(self, coding: str, components: Components) -> pd.DataFrame:
+    def coordinates(self, coding: str, components: Components, whole: bool = False) -> pd.DataFrame:
         """Where each face lies: a coding's distance between two faces is the Euclidean one between these rows."""
-        if isinstance(vectors := self.further.get(coding), Vectors):
-            return pd.DataFrame(vectors.values, index=list(self.ids))
-        if coding in self.further or "shape" not in components.counts(coding):
-            return self.code(coding, components)
-        space, components = self.for_distances(components)
-        return space.code(coding, components)
+        return self._table(self.fit_coordinates(coding, components, whole))
 
     def for_distances(self, components: Components) -> tuple["FaceSpace", Components]:
         """The space in which shapes are compared, which has no pose unless that is wanted, and its components.
@@ -114,38 +274,23 @@ class FaceSpace:
         `drop_shape` counts the components of the shapes as they were photographed, which are those that a report
         pictures. So it is their directions that are dropped, and not whichever take their numbers without pose.
         """
-        if not (components.remove_pose and self.frontal):
+        frontal = self.frontal if components.remove_pose else None
+        if not (frontal or components.drop_shape):
             return self, components
-        shapes = self.frontal(self.views["shape"])
+        shapes = frontal(self.views["shape"]) if frontal else self.views["shape"]
         modes = self.modes("shape", self.views["shape"], max(components.drop_shape, default=1))
         for mode in (mode for number, mode in enumerate(modes, 1) if number in components.drop_shape):
-            shapes = shapes - np.multiply.outer(np.tensordot(shapes, mode, 2), mode) / np.sum(mode**2)
+            shapes = shapes - np.multiply.outer(np.tensordot(shapes, mode, mode.ndim), mode) / np.sum(mode**2)
         space = replace(self, views={**self.views, "shape": shapes}, frontal=None)
         space._grams.update(self._products, shape=gram(shapes))
         return space, components.model_copy(update={"drop_shape": []})
 
-    def project(self, views: Mapping[str, np.ndarray], coding: str, components: Components) -> np.ndarray:
-        """The component values of faces from outside the set, given the views that the coding uses."""
-        count, products = len(self.targets), {}
-        centring = np.eye(count) - 1 / count  # both blocks are then about the targets' mean
-        for name, view in views.items():
-            own = centring @ self._products[name][np.ix_(self.targets, self.targets)] @ centring
-            products[name] = np.vstack([own, gram(self.views[name][self.targets], others=view)])
-        return np.column_stack(list(_scores(products, coding, components, np.arange(count)).values()))[count:]
+    def _coding(self, name: str) -> Coding:
+        if (coding := self.further.get(name)) is not None:
+            return coding if isinstance(coding, Coding) else _Function(coding)
+        if name not in self.codings:
+            raise MienError(f"These faces have no coding {name!r}. {did_you_mean(name, self.codings)}")
+        return PrincipalComponents()
 
-
-def _scores(
-    products: Mapping[str, np.ndarray], coding: str, components: Components, training: np.ndarray
-) -> dict[str, np.ndarray]:
-    counts = components.counts(coding)
-    columns: dict[str, np.ndarray] = {}
-    for view, count in counts.items():
-        dropped = set(components.drop_shape if view == "shape" else ())
-        fit = fit_gram(products[view], training, count + len(dropped))
-        kept = [index for index in range(len(fit.variances)) if index + 1 not in dropped][:count]
-        if not kept:
-            raise MienError(f"The {coding} coding has no {view} component: the faces do not vary, or all are dropped.")
-        # Grey levels and pixel positions have no common unit, so a coding that joins them gives each the same variance.
-        scale = fit.variances[kept].sum() ** -0.5 if len(counts) > 1 else 1
-        columns |= {f"{view} {index + 1}": fit.scores[:, index] * scale for index in kept}
-    return columns
+    def _table(self, fitted: FittedCoding) -> pd.DataFrame:
+        return pd.DataFrame(fitted.values, index=list(self.ids), columns=fitted.names)

@@ -81,6 +81,10 @@ class GramPCA:
     variances: np.ndarray  # (components,)
     scores: np.ndarray  # (all faces, components): those outside the training set are projected
 
+    def project(self, training: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The scores of `others`, given the `training` faces' own values."""
+        return gram(training, others) @ self.axes.T
+
 
 def fit_gram(products: np.ndarray, training: np.ndarray, components: int | None = None) -> GramPCA:
     """PCA of the `training` rows from `products`, the inner products of every face with (at least) those rows."""

@@ -1,27 +1,39 @@
 """Independent components of faces, the first of the models that Hancock et al. (section 6) leave to future work."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..settings import Components
-from .codings import FaceSpace
+from .codings import Coding, FaceSpace, FittedCoding
 
 TOLERANCE = 1e-4
 MOST_STEPS = 10_000
 
 
-def independent_components(view: str, space: FaceSpace, components: Components, training: np.ndarray) -> np.ndarray:
-    """A factorial code: the view's principal components, whitened, then turned until they are most heavy-tailed.
+@dataclass(frozen=True)
+class IndependentComponents(Coding):
+    """A factorial code: the view's principal components, whitened, then rotated to maximise kurtosis.
 
-    The turn changes no distance, so only a regression can tell this coding from whitened principal components.
-    It keeps one component for every two faces at most: whiten them all, and every face is equally far from every other.
+    The rotation changes no distance, so only a stepwise regression can tell this coding from whitened principal
+    components. It keeps one component for every two faces at most, even where the whole coding is asked for: whiten
+    them all, and every face is equally far from every other.
     """
-    from sklearn.decomposition import fastica
 
-    scores = space.values(view, components, training)[1][:, : len(training) // 2]
-    white = scores / scores[training].std(axis=0)
-    start = np.eye(white.shape[1])
-    turn = fastica(white[training], whiten=False, fun=_kurtosis, w_init=start, tol=TOLERANCE, max_iter=MOST_STEPS)[1]
-    return white @ turn.T
+    view: str
+
+    def fit(self, name: str, space: FaceSpace, components: Components, training: np.ndarray) -> FittedCoding:
+        from sklearn.decomposition import fastica
+
+        principal, count = space.fit_coding(self.view, components, training), len(training) // 2
+        spreads = principal.values[training, :count].std(axis=0)
+        white, start = principal.values[:, :count] / spreads, np.eye(len(spreads))
+        _, rotation, _ = fastica(
+            white[training], whiten=False, fun=_kurtosis, w_init=start, tol=TOLERANCE, max_iter=MOST_STEPS
+        )
+        return FittedCoding.numbered(
+            name, white @ rotation.T, lambda views: principal.transform(views)[:, :count] / spreads @ rotation.T
+        )
 
 
 def _kurtosis(sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

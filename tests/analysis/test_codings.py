@@ -1,7 +1,6 @@
 """The later codings, and what the faces alone say of a coding."""
 
 from dataclasses import replace
-from functools import partial
 from types import SimpleNamespace
 
 import cv2
@@ -30,7 +29,7 @@ FRAME = facemodel.Frame(width=136, height=168, mask="none")
 def space_of(values, targets=None):
     ids = [f"f{row}" for row in range(len(values))]
     space = FaceSpace(ids, np.arange(targets or len(values)), {"full": values})
-    return space.with_codings({"ica": partial(facemodel.independent_components, "full")})
+    return space.with_codings({"ica": facemodel.IndependentComponents("full")})
 
 
 @pytest.fixture(scope="module")

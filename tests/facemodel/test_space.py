@@ -113,7 +113,7 @@ def test_a_coding_fitted_on_half_projects_the_rest(cartoon_set):
 def test_a_face_from_outside_is_projected_as_a_probe_would_be(cartoon_set):
     views = stimuli.face_space(cartoon_set).views
     space = facemodel.FaceSpace(cartoon_set.ids, np.arange(0, 44, 2), views)
-    outside = space.project({name: view[:5] for name, view in views.items()}, "combined", Components())
+    outside = space.fit_coding("combined", Components()).transform({name: view[:5] for name, view in views.items()})
     assert outside == pytest.approx(space.code("combined", Components()).to_numpy()[:5], abs=1e-8)
 
 
