@@ -7,6 +7,8 @@ from pydantic import Field, field_validator, model_validator
 from mien_io import Settings, harmless
 from mien_io.vocabulary import WrittenPath
 
+from .judgement_settings import StatedJudgement
+
 
 class AnalysisSettings(Settings):
     face_space: bool = True  # whether the report describes the face set, and relates responses to it
@@ -20,6 +22,7 @@ class AnalysisSettings(Settings):
     baseline: list[str] | None = None  # columns of faces.csv that codings must add to; without it, sex, age and group
     d_prime_correction: Literal["log-linear", "extremes"] = "log-linear"  # of the rates that d′ is made from
     categories: list[str] | None = None  # columns of faces.csv; without it, any of CATEGORIES that it has
+    judgements: dict[str, StatedJudgement] = Field(default_factory=dict)  # by task: what its answers mean
     scales: list[Annotated[float, Field(ge=1, le=256)]] = Field([2, 4, 8, 16, 32])  # cycles per face width
 
     @field_validator("embeddings")

@@ -55,17 +55,21 @@ def random_face(
     model: FaceModel, rng: np.random.Generator, spread: float = 1, components: int | None = None
 ) -> Instance:
     """A draw from the Gaussian that has the targets' covariance, between shape and texture too, times `spread`²."""
-    draws = rng.standard_normal(len(model.faces.targets))
+    return model.weighted(random_weights(model, rng.standard_normal(len(model.faces.targets)), spread, components))
+
+
+def random_weights(
+    model: FaceModel, draws: np.ndarray, spread: float = 1, components: int | None = None
+) -> dict[str, np.ndarray]:
+    """A random face as each part's weights on the targets, from one standard normal draw for each target."""
     weights = spread * (draws - draws.mean()) / np.sqrt(len(draws) - 1)
     if components is None:
-        return model.weighted(dict.fromkeys(model.fits, weights))
+        return dict.fromkeys(model.fits, weights)
     _require_components(model.fits, components)
-    return model.weighted(
-        {
-            part: (weights @ fit.scores[: len(draws)])[:components] @ fit.axes[:components]
-            for part, fit in model.fits.items()
-        }
-    )
+    return {
+        part: (weights @ fit.scores[: len(draws)])[:components] @ fit.axes[:components]
+        for part, fit in model.fits.items()
+    }
 
 
 def reconstruction(
