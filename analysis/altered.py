@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from .conditions import mean_and_interval
+from .conditions.means import mean_and_interval
 
 CONDITION = ["task", "measure", "studied_as", "set", "recipe", "level"]
 

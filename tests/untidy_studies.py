@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from analysis.conditions import Terms
+import analysis
+
 
 FACTORS = ["group", "sex", "view"]  # between participants, between faces, and within both
 
@@ -37,6 +38,5 @@ def simulated(groups, sexes, studies, rng, slopes=0.5, binary=False, effect=0.0)
 
 def significant(trials, outcomes):
     """By term, the share of the studies in which p is under .05."""
-    terms = Terms.of(trials, FACTORS)
-    found = terms.fit(outcomes, trials.participant.to_numpy(), trials.face.to_numpy())
-    return pd.Series(np.mean(found.p(0) < 0.05, axis=1), terms.names)
+    tables = pd.concat(analysis.effects(trials.assign(y=one), "y", FACTORS) for one in outcomes.T)
+    return tables.p.lt(0.05).groupby(tables.term).mean()

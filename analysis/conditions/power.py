@@ -7,7 +7,9 @@ import pandas as pd
 
 from ..inference import ALPHA, holm_by_column
 from ..power import Outcome
-from . import Terms, rare_levels, usable_factors
+from .factors import rare_levels, usable_factors
+from .jackknife import jackknife_test
+from .terms import Terms
 
 
 def effect_outcomes(trials: pd.DataFrame, outcomes: np.ndarray, factors: Sequence[str], of: frozenset[str]) -> Outcome:
@@ -34,7 +36,7 @@ def effect_outcomes(trials: pd.DataFrame, outcomes: np.ndarray, factors: Sequenc
         rows = ~np.isnan(outcomes[:, alike.argmax()])
         terms = Terms.of(own := trials[rows], usable_factors(own, factors))
         if sought := [at for at, names in enumerate(terms.factors) if names == of]:
-            found = terms.fit(outcomes[rows][:, alike], own.participant.to_numpy(), own.face.to_numpy())
-            success[alike] = (holm_by_column(found.p(0))[sought] < ALPHA).any(axis=0)
-            effect[alike] = found.mean[sought[0]]
+            found = jackknife_test(terms, outcomes[rows][:, alike], own.participant.to_numpy(), own.face.to_numpy())
+            success[alike] = (holm_by_column(found.p(0)[1:])[sought] < ALPHA).any(axis=0)
+            effect[alike] = found.mean[1 + sought[0]]
     return {"success": success, "effect": effect}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..conditions import written_level
+from ..conditions.factors import written_level
 from .style import COLUMNS, styled, svg
 
 

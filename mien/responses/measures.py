@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.conditions import written_level
+from analysis.conditions.factors import written_level
 from mien_io.vocabulary import FILES, PORTRAIT, RESERVED_COLUMNS
 
 from ..folder import Folder

@@ -3,15 +3,9 @@
 import pandas as pd
 
 import analysis
-from analysis.conditions import (
-    condition_effects,
-    condition_means,
-    picture_picks,
-    rare_levels,
-    trial_measures,
-    usable_factors,
-    written_level,
-)
+from analysis.conditions.factors import rare_levels, usable_factors, written_level
+from analysis.conditions.means import condition_means
+from analysis.conditions.measures import picture_picks, trial_measures
 from analysis.inference import holm, require
 
 from ..section import Inputs, Section
@@ -38,7 +32,8 @@ def build(inputs: Inputs) -> Section:
         means.append(pd.concat(own, ignore_index=True))
         figures[f"conditions_{task}.svg"] = analysis.figures.condition_means(means[-1], factors)
         for name, values in measures.items():
-            if len(tested := condition_effects(trials, values, factors)):
+            if factors and trials.loc[values.index].participant.nunique() > 2:
+                tested = analysis.effects(trials.assign(_outcome=values), "_outcome", factors)
                 effects.append(tested.assign(task=task, measure=name, p_holm=holm(tested.p)))
         rare = rare_levels(trials, factors)
         facts[task] = {

@@ -1,0 +1,53 @@
+"""Which columns of a task's trials are factors, and how their levels are ordered and written."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from ..inference import FEWEST_PARTICIPANTS
+from ..shares import FEWEST_FACES
+
+MOST_LEVELS = 24  # a column with more is taken for a label, such as a picture's name, and not for a factor
+MOST_CONDITIONS = 200
+
+
+def usable_factors(trials: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """Those that vary, have few levels and are no name for each face, for as long as they make 200 conditions."""
+    kept: list[str] = []
+    for name in names:
+        if name in trials and 1 < trials[name].nunique() <= MOST_LEVELS and not _names_the_faces(trials, name):
+            kept += [name] * (len(trials[[*kept, name]].drop_duplicates()) <= MOST_CONDITIONS)
+    return kept
+
+
+def rare_levels(trials: pd.DataFrame, factors: Sequence[str]) -> pd.DataFrame:
+    """For each trial and factor, whether its level has under 3 participants or, where faces are a sample, faces.
+
+    Such trials are left out of the model. Levels count equally there, so one person would blank every other term.
+    """
+    samples = ["participant", *["face"] * (trials.face.nunique() >= FEWEST_FACES)]
+    rare = pd.DataFrame(False, trials.index, list(factors))
+    for name in (name for name in factors if not is_slope(trials[name].unique())):
+        counts = trials.groupby(name, sort=False)[samples].transform("nunique")
+        if not (few := counts.min(axis=1) < FEWEST_PARTICIPANTS).all():
+            rare[name] = few
+    return rare
+
+
+def written_level(level: object) -> str:
+    return f"{level:g}" if isinstance(level, float) else str(level) or "unknown"
+
+
+def is_slope(levels: Collection[object]) -> bool:
+    return len(levels) > 2 and not any(isinstance(level, str) for level in levels)
+
+
+def level_order(level: object) -> tuple[bool, object]:
+    """Numbers by size, and then texts."""
+    return isinstance(level, str), level
+
+
+def _names_the_faces(trials: pd.DataFrame, name: str) -> bool:
+    pairs = trials[["face", name]].drop_duplicates().to_numpy()
+    one_to_one = len(pairs) == len(set(pairs[:, 0])) == len(set(pairs[:, 1])) >= FEWEST_FACES
+    return one_to_one and any(isinstance(level, str) for level in pairs[:, 1])

@@ -1,0 +1,50 @@
+"""The mean of a measure in each condition, with its interval."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..inference import FEWEST_PARTICIPANTS
+from ..shares import FEWEST_FACES, clustered_mean
+from .factors import level_order, written_level
+
+
+def condition_means(trials: pd.DataFrame, outcome: pd.Series, factors: Sequence[str]) -> pd.DataFrame:
+    """Find the mean of a measure in each condition.
+
+    Parameters
+    ----------
+    trials
+        With the columns participant, face and each factor.
+    outcome
+        The measure, on some of those rows.
+    factors
+        Their combinations are the conditions. With none there is one, `all`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each condition, with its 95% interval. That is over participants and faces or, with fewer than 5
+        faces, over participants alone. `levels` holds the condition's level of each factor.
+    """
+    cells, rows = trials.loc[outcome.index], list[dict[str, Any]]()
+    for levels, cell in cells.groupby(list(factors), sort=False) if factors else [((), cells)]:
+        name = ", ".join(f"{factor} {written_level(level)}" for factor, level in zip(factors, levels, strict=True))
+        summary = mean_and_interval(outcome[cell.index].to_numpy(), cell.participant.to_numpy(), cell.face.to_numpy())
+        rows.append({"condition": name or "all", **summary, "trials": len(cell), "levels": levels})
+    return pd.DataFrame(sorted(rows, key=lambda row: list(map(level_order, row["levels"]))))
+
+
+def mean_and_interval(values: np.ndarray, participants: np.ndarray, faces: np.ndarray) -> dict[str, object]:
+    """A mean with its 95% interval, what that is over, and the numbers of participants and faces."""
+    counts = {"participants": len(set(participants)), "faces": len(set(faces))}
+    mean, margin, over = values.mean(), np.nan, ""
+    if counts["participants"] >= FEWEST_PARTICIPANTS and np.ptp(values):
+        both = counts["faces"] >= FEWEST_FACES
+        # With each value a cluster of its own, the faces' term drops out.
+        labels = participants, faces if both else np.arange(len(values))
+        margin = clustered_mean(values[:, None], np.ones((len(values), 1), bool), *labels).bound(0.975).item() - mean
+        over = "participants and faces" if both else "participants"
+    return {"mean": mean, "ci_low": mean - margin, "ci_high": mean + margin, "interval_over": over, **counts}
