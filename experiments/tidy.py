@@ -40,6 +40,7 @@ MEANINGS = {  # of the columns that tasks share. Each kind of task adds its own.
     "rt": "Seconds from that screen refresh to the response.",
     "dropped_frames": "Screen refreshes that were missed during the trial.",
     "exposure": "Seconds for which the pictures stayed, where they had a set duration.",
+    "excluded": "Why the report leaves this row out. Empty if it does not.",
     "simulated": "True for the responses of a simulated participant.",
     "device": "What the response was given with: mouse or key.",
     "clock": "What timed the response: psychtoolbox, as the key went down, or pyglet, as the window read it.",
@@ -77,6 +78,8 @@ def write_dataset(
     used: dict[str, str] = {}
     for task, rows in tables.items():
         columns = dict.fromkeys(column for row in rows for column in row)
+        if "excluded" in columns:  # it comes last, even where later rows bring columns that the first lacks
+            columns["excluded"] = columns.pop("excluded")
         paths.append(root / "data" / portable_name(f"task-{task}_data.csv"))
         transaction.write(paths[-1], encode_table(list(columns), map(_as_cells, rows)))
         used = meanings(columns, types[task]) | used

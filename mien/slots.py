@@ -10,6 +10,7 @@ from experiments.journal import is_running
 from mien_io.records.events import Header, Slot
 
 from .folder import Folder
+from .forking_paths import first_settings
 from .responses import Responses
 from .responses.exclusions import unfinished_task
 
@@ -35,4 +36,6 @@ def new_header(study: Folder, plan: experiments.Plan, **fields: Any) -> Header:
     """`fields` are those that neither the study nor the plan gives."""
     session = "s" + secrets.token_hex(4)  # the letter keeps a spreadsheet from reading 12e45678 as a number
     given = {"time": experiments.Clock().now(), "session": session, **fields}
+    if fields["source"] == "person":
+        given = {"first_settings": first_settings(study)} | given
     return Header(**given, study=study.settings.name, design=study.design(), group=plan.group, plan=plan.trials)

@@ -34,6 +34,7 @@ TRIAL_COLUMNS = {
 RESERVED_COLUMNS = {  # which no factor may be called
     *TRIAL_COLUMNS,
     "alternatives",
+    "excluded",
     *("participant", "session", "group", "task", "trial", "task_finished", "interrupted", "face", "made_from", "catch"),
     *("passed", "onset", "rt", "dropped_frames", "exposure", "device", "clock", "simulated", "known"),
 }

@@ -68,5 +68,8 @@ class Questions(Task):
 
     def is_anonymous(self, trial: Trial, value: Any, design: "Design") -> bool:
         """People type anything, their name or their id included. An age in digits is safe, though."""
-        is_age = trial.condition["question"] == "age" and re.fullmatch("1?[0-9]{1,2}", value)
-        return bool(is_age) or super().is_anonymous(trial, value, design)
+        return is_an_age(trial.condition["question"], value) or super().is_anonymous(trial, value, design)
+
+
+def is_an_age(question: str, answer: str) -> bool:
+    return question == "age" and bool(re.fullmatch("1?[0-9]{1,2}", answer))

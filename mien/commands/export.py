@@ -7,10 +7,11 @@ from pathlib import Path
 import facemodel
 from mien_io import MienError, Transaction, is_writable, list_folder, replace_file, some
 
-from .. import changes, locking, responses, sources
+from .. import changes, forking_paths, locking, responses, sources
 from ..folder import Folder
 from ..paths import Paths
 from ..sharing import documents, faces, keys, records
+from ..sharing.attributes import SharedAttributes
 from ..sharing.design import shared_settings
 from ..sharing.excluded_faces import ExcludedFaces
 from ..sharing.ids import NewIds
@@ -98,11 +99,12 @@ def _write(
     }
     replace_file(paths.settings, shared_settings(study, name, ids, excluded, given).encode())
     journals = records.SharedJournals(study, ids, excluded, Folder(root).settings)
-    journals.write(gathered.sessions, paths.of(simulated).raw)
-    records.write_imports(batches, ids, excluded, paths.imported)
     given["exclusions"] = {"same_wording": journals.same_wording(gathered.sessions)}
     replace_file(paths.settings, shared_settings(study, name, ids, excluded, given).encode())
-    documents.describe(Folder(root), simulated, with_faces)
+    first = forking_paths.for_an_export(forking_paths.history(study.settings, gathered.stored), Folder(root).settings)
+    journals.write(gathered.sessions, first, paths.of(simulated).raw)
+    records.write_imports(batches, ids, excluded, SharedAttributes(study.settings, gathered), first, paths.imported)
+    shared = documents.describe(Folder(root), simulated, with_faces)
     for path in root.rglob("*"):
         os.utime(path, (NO_DATE, NO_DATE))
     notes = (
@@ -112,7 +114,18 @@ def _write(
     )
     if excluded.text(written := paths.settings.read_text(encoding="utf-8")) != written:
         notes.append("Its study.toml may still name someone under faces.exclude, as in an answer or a text. Read it.")
+    notes += _on_attributes(gathered, shared)
     return notes + [f"Its faces.csv has the columns {some(roster.columns, 30)}."] * bool(roster.columns)
+
+
+def _on_attributes(lab: responses.Responses, shared: responses.Responses) -> list[str]:
+    held = shared.attribute_values
+    withheld = [name for name, values in lab.attribute_values.items() if len(held.get(name, ())) < len(values)]
+    return [f"It has the participants' attributes {some(held, 30)}."] * bool(held) + [
+        f"It withholds the participants' {some(withheld, 30)}, so results that rest on those cannot be reproduced "
+        "from it. To share one, give study.toml a question of that name whose options, or narrow range, hold all its "
+        "values."
+    ] * bool(withheld)
 
 
 def _require_a_place(study: Folder, path: Path) -> None:

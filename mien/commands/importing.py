@@ -18,6 +18,7 @@ from mien_io.vocabulary import CONTROLS, NAME
 
 from .. import locking, responses, sources
 from ..folder import Folder
+from ..forking_paths import first_settings
 from ..responses import imported
 from ..responses.attributes import contradictions
 from ..stored import Stored
@@ -41,6 +42,7 @@ def import_responses(transaction: Transaction, study: Folder, path: Path, option
     before = responses.gather(study)
     earlier = before.imported.batches
     batch, notes = read_batch(path, options, faces, _usual_scale(study, options, earlier))
+    batch = batch.model_copy(update={"first_settings": first_settings(study)})
     admitted = _admit(study, path, batch, earlier, before.stored.withdrawals)
     people, stored = admitted.new, None
     on_screen = any(before.participants[row["session"]].journal for row in before.tables.get(batch.task, []))

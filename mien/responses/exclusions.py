@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import permutations
+from typing import NamedTuple
 
 from analysis.settings import Exclusions
 from experiments.tasks import TASK_TYPES, Row
@@ -19,41 +20,56 @@ from .wording import rewordings
 
 LISTED = "listed under exclusions.participants"
 SLOWEST_FILLER = 3  # times as long as such a trial usually takes
-Remarks = Iterator[tuple[str, str]]  # a session's id, and what is said of it
 
 
-def of_sessions(sessions: list[Session], settings: StudySettings) -> Remarks:
+class Exclusion(NamedTuple):
+    session: str
+    reason: str  # for the tables of responses, which get passed around: it holds no id, path or earlier wording
+    in_full: str = ""  # for the experimenter, where there is more to say
+
+
+def of_sessions(sessions: list[Session], settings: StudySettings) -> Iterator[Exclusion]:
     """Sessions that were not the experiment which study.toml describes."""
     rules, people = settings.exclusions, any(session.header.source == "person" for session in sessions)
     for session in sessions:
         # Their slots are handed out again, so to count them too would upset the balance.
         if rules.unfinished and (task := unfinished_task(session)):
-            yield session.id, f"did not finish {task}"
+            yield Exclusion(session.id, f"did not finish {task}")
         if people and session.header.source == "simulated":
-            yield session.id, "is simulated, and not a person"
+            yield Exclusion(session.id, "is simulated, and not a person")
         delay, allowed = longest_delay(session, settings), allowed_delay(settings)
         if delay == math.inf:
-            yield session.id, "the clock was set back between study and test, so the delay is unknown"
+            yield Exclusion(session.id, "the clock was set back between study and test, so the delay is unknown")
         elif delay > allowed:
-            yield (
+            yield Exclusion(
                 session.id,
+                "the recognition test came too late",
                 f"the recognition test came {duration(60 * delay)} late, and exclusions.most_delay_minutes allows "
                 f"{allowed:g}",
             )
         for change in rewordings(session, settings):
             if not change.is_pooled(rules.same_wording):
-                yield session.id, f'{change}. If the two mean the same, add "{change.code}" to exclusions.same_wording'
+                yield Exclusion(
+                    session.id,
+                    f"{change.task}: saw an earlier wording",
+                    f'{change}. If the two mean the same, add "{change.code}" to exclusions.same_wording',
+                )
 
 
-def of_ids(participants: list[Participant], namesakes: list[str], stored: Stored) -> Remarks:
+def of_ids(participants: list[Participant], namesakes: list[str], stored: Stored) -> Iterator[Exclusion]:
     """Those who may be counted twice, or may have withdrawn."""
     alike, settled = defaultdict(list), set(map(likeness, namesakes))
     for one in participants:
         if conflict := stored.conflicts.get(one.session):
-            yield one.session, f"{conflict}. Move the one that should not count out of the study"
-        if stored.withdrawals.may_include(one.id, one.session, namesakes):
-            yield (
+            yield Exclusion(
                 one.session,
+                "two copies of their responses disagree",
+                f"{conflict}. Move the one that should not count out of the study",
+            )
+        if stored.withdrawals.may_include(one.id, one.session, namesakes):
+            yield Exclusion(
+                one.session,
+                "may be someone who withdrew",
                 "someone with this id withdrew. If this is another person, add the id to exclusions.namesakes; "
                 "if not, withdraw this session too",
             )
@@ -61,14 +77,15 @@ def of_ids(participants: list[Participant], namesakes: list[str], stored: Stored
             alike[likeness(one.id)].append(one.journal.header)
     for first, second in (pair for headers in alike.values() for pair in permutations(headers, 2)):
         if not are_different_people(first, second):
-            yield (
+            yield Exclusion(
                 first.session,
+                "another session has a like id",
                 f"session {second.session} has the id {second.participant} too. If these are two people, "
                 "add the id to exclusions.namesakes; if one, add the later session to exclusions.participants",
             )
 
 
-def on_screen_too(imports: Imported, on_screen: Mapping[str, list[Row]], rules: Exclusions) -> Remarks:
+def on_screen_too(imports: Imported, on_screen: Mapping[str, list[Row]], rules: Exclusions) -> Iterator[Exclusion]:
     """Imported people who may also have done the same task in a session."""
     for task in sorted(imports.tasks.keys() & on_screen.keys()):
         counted = {(row["session"], row["participant"]) for row in on_screen[task] if row["task_finished"]}
@@ -77,8 +94,9 @@ def on_screen_too(imports: Imported, on_screen: Mapping[str, list[Row]], rules: 
             sessions.pop(likeness(name), None)
         for person in (person for batch in imports.tasks[task] for person in batch.people):
             if other := sessions.get(likeness(person.participant)):
-                yield (
+                yield Exclusion(
                     person.session,
+                    f"someone with a like id did {task} on screen",
                     f"session {other} did {task} on screen under a like id. If these are two people, add the id "
                     "to exclusions.namesakes",
                 )

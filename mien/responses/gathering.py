@@ -10,6 +10,7 @@ from .. import changes
 from ..folder import Folder
 from ..stored import read_stored
 from . import attributes, exclusions, imported, notes
+from .exclusions import Exclusion
 from .participants import Participant
 from .tables import Responses
 
@@ -41,15 +42,17 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
                 one.imported_from.append(f"{batch.file}, row {person.row}")
 
     classes = {task: TASK_TYPES[kind] for task, kind in kinds.items()}
+    broken = analysis.broken_rules(tables, classes, rules)
     others = [one for one in participants.values() if listed.isdisjoint((one.session, one.id))]
-    for session, reason in [
-        *((one.session, exclusions.LISTED) for one in participants.values() if listed & {one.session, one.id}),
+    for session, reason, in_full in [
+        *(Exclusion(one.session, exclusions.LISTED) for one in participants.values() if listed & {one.session, one.id}),
         *exclusions.of_sessions(pooled, study.settings),
         *exclusions.of_ids(others, rules.namesakes, stored),
         *counted_twice,
-        *((session, why) for session, found in analysis.broken_rules(tables, classes, rules).items() for why in found),
+        *(Exclusion(session, why) for session, found in broken.items() for why in found),
     ]:
-        participants[session].excluded.append(reason)
+        participants[session].excluded.append(in_full or reason)
+        participants[session].reasons.append(reason)
     answers = attributes.answers(tables, kinds, imports, study.settings)
     for session, note in [
         *notes.of_sessions(list(participants.values()), tables, kinds, study.settings),

@@ -1,21 +1,21 @@
 """What a reader should know of a session, though it excludes nobody."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import permutations
 
 from experiments.tasks import TASK_TYPES, Row
 from mien_io import duration
 
 from ..settings import StudySettings
-from .exclusions import Remarks
 from .participants import Participant
 from .wording import rewordings
 
 
 def of_sessions(
     participants: list[Participant], tables: Mapping[str, list[Row]], kinds: Mapping[str, str], settings: StudySettings
-) -> Remarks:
+) -> Iterator[tuple[str, str]]:
+    """Each note, after its session's id."""
     by_slot = defaultdict(list)
     for one in participants:
         if not (session := one.journal):

@@ -18,6 +18,7 @@ class Participant:
     journal: Session | None = None  # None if they were imported
     imported_from: list[str] = field(default_factory=list)  # each file and row, by which someone with no id is found
     excluded: list[str] = field(default_factory=list)  # why
+    reasons: list[str] = field(default_factory=list)  # the same in brief, naming nobody
     notes: list[str] = field(default_factory=list)  # what to know, though it excludes nobody
 
     @property

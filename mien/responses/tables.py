@@ -21,6 +21,8 @@ from .participants import Participant
 if TYPE_CHECKING:
     import pandas as pd
 
+EXCLUDED_FACE = "it showed a face that is excluded"
+
 
 @dataclass(frozen=True)
 class Responses:
@@ -51,6 +53,24 @@ class Responses:
         for row in self.trials:
             tables[row["task"]].append(row)
         return dict(tables)
+
+    @cached_property
+    def reasons(self) -> dict[str, list[str]]:
+        """For each row of `tables`, why it is not analysed. It is empty for a row that is."""
+        of_people = {session: "; ".join(dict.fromkeys(one.reasons)) for session, one in self.participants.items()}
+        reasons = {}
+        for task, rows in self.tables.items():
+            # Only judgements of a face are spoilt by knowing it, and a sort stays whole.
+            keeps_known = self.kind(task).analysis in ("sorting", None)
+            reasons[task] = [of_people[row["session"]] or self._reason(row, keeps_known) for row in rows]
+        return reasons
+
+    def tidy_tables(self) -> dict[str, list[Row]]:
+        """`tables` as their files have them, with the column `excluded`."""
+        return {
+            task: [row | {"excluded": reason} for row, reason in zip(rows, self.reasons[task], strict=True)]
+            for task, rows in self.tables.items()
+        }
 
     @cached_property
     def ranked(self) -> list[Participant]:
@@ -87,10 +107,8 @@ class Responses:
         tables = {
             task: [
                 row | {"participant": ranks[row["session"]]}
-                for row in rows
-                if row["task_finished"]
-                and row["session"] in ranks
-                and self._counts(row, self.kind(task).analysis == "sorting")
+                for row, reason in zip(rows, self.reasons[task], strict=True)
+                if not reason
             ]
             for task, rows in self.tables.items()
             if (own := self.kind(task).analysis) and analysis in (own, None)
@@ -119,20 +137,26 @@ class Responses:
             *(f"{path} holds someone who withdrew. Run mien withdraw again." for path in self.stored.withdrawn),
         ]
 
-    def _counts(self, row: Row, in_a_sort: bool) -> bool:
-        """A catch trial shows no face. A sort stays whole, whomever its participant knew."""
+    def _reason(self, row: Row, keeps_known: bool) -> str:
+        """Why one row of a participant who counts is left out."""
         session, shown = row["session"], row.get("made_from", (row.get("face"),))
-        if row.get("face", "") is None or not self.ignored_faces.isdisjoint((row.get("face"), *shown)):
-            return False
-        knew = not self.known.isdisjoint((session, face) for face in shown)
-        return in_a_sort or not (knew or (session, row["trial"]) in self.spoilt)
+        if not row["task_finished"]:
+            return "the task was not finished"
+        if row.get("face", "") is None:
+            return "a catch trial"
+        if self.ignored_faces and not self.ignored_faces.isdisjoint((row.get("face"), *shown)):
+            return EXCLUDED_FACE
+        if not keeps_known and (session, row["trial"]) in self.spoilt:
+            return EXCLUDED_FACE
+        knew = self.known and not self.known.isdisjoint((session, face) for face in shown)
+        return "the participant knew the face" if knew and not keeps_known else ""
 
 
 def write_tidy(transaction: Transaction, study: Folder, responses: Responses, simulated: bool = False) -> list[Path]:
     """Write the study's own tidy tables, and give their paths."""
     root, name = study.paths.of(simulated).root, study.settings.name
     return experiments.write_dataset(
-        transaction, root, name, description(study, simulated), responses.tables, responses.kinds
+        transaction, root, name, description(study, simulated), responses.tidy_tables(), responses.kinds
     )
 
 

@@ -11,10 +11,10 @@ from ..versions import ANALYSIS_LIBRARIES, versions
 from .records import WITHHELD
 
 
-def describe(export: Folder, simulated: bool, with_faces: bool) -> None:
-    """All is made from the export's own records, so nothing of the lab's can slip in."""
+def describe(export: Folder, simulated: bool, with_faces: bool) -> responses.Responses:
+    """All is made from the export's own records, so nothing of the lab's can slip in. Gives what those hold."""
     gathered, settings = responses.gather(export, simulated), export.settings
-    tables = gathered.tables
+    tables = gathered.tidy_tables()
     if simulated:  # Psych-DS wants its tables at the top, where they must not pass for people's
         tables = {task: [row | {"simulated": True} for row in rows] for task, rows in tables.items()}
     people, description = gathered.standings(), responses.description(export, simulated)
@@ -40,3 +40,4 @@ def describe(export: Folder, simulated: bool, with_faces: bool) -> None:
     }
     for name in ("README.md", "DICTIONARY.md"):
         replace_file(export.root / name, environment().get_template(f"export/{name}.j2").render(facts).encode())
+    return gathered

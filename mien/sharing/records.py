@@ -22,6 +22,7 @@ from mien_io.records.events import (
     Wording,
     seconds_between,
 )
+from mien_io.records.first_settings import FirstSettings
 from mien_io.records.imports import Batch, Person, encode_batch
 from mien_io.records.journal import Session, encode, file_name
 
@@ -29,6 +30,7 @@ from ..folder import Folder
 from ..responses.attributes import WITHHELD
 from ..responses.wording import rewordings
 from ..settings import StudySettings
+from .attributes import SharedAttributes
 from .excluded_faces import ExcludedFaces
 from .ids import NewIds
 
@@ -44,20 +46,24 @@ class SharedJournals:
         self._slots: dict[Slot, int] = {}  # numbered afresh, so that they still say who had the same plan
         self._earlier_wordings: dict[str, str] = {}
 
-    def write(self, sessions: list[Session], folder: Path) -> None:
-        for session in sorted(sessions, key=lambda session: self._ids.sessions[session.id]):
-            header = self._header(session.header)
+    def write(self, sessions: list[Session], first_settings: FirstSettings | None, folder: Path) -> None:
+        for session in self._by_new_id(sessions):
+            header = self._header(session.header, first_settings)
             replace_file(folder / file_name(header), encode([header, *self._events(session)]))
 
     def same_wording(self, sessions: list[Session]) -> list[str]:
         """The export's exclusions.same_wording, by which it pools whom the study pools, though it lacks the texts."""
         settings = self._study.settings
-        changes = (change for session in sessions for change in rewordings(session, settings))
+        changes = (change for session in self._by_new_id(sessions) for change in rewordings(session, settings))
         pooled = (change for change in changes if change.is_pooled(settings.exclusions.same_wording))
         withheld = (replace(change, then=self._earlier_wording(change.then)) for change in pooled)
         return sorted({change.code for change in withheld if not change.is_pooled(())})
 
-    def _header(self, old: Header) -> Header:
+    def _by_new_id(self, sessions: list[Session]) -> list[Session]:
+        """Slots and earlier wordings are numbered as they are met, which must not be in the order of arrival."""
+        return sorted(sessions, key=lambda session: self._ids.sessions[session.id])
+
+    def _header(self, old: Header, first_settings: FirstSettings | None) -> Header:
         design = self._excluded.in_settings(old.design.model_dump())
         for name, settings in old.design.tasks.items():
             if settings == self._tasks.get(name):  # a table's digest changes with the new ids
@@ -75,6 +81,7 @@ class SharedJournals:
             different_people=self._ids.of(old.different_people),
             consented=old.consented,
             observer=old.observer,
+            first_settings=first_settings,
             design=Design(**design),
             plan=[self._trial(trial, old) for trial in old.plan],
             wording=self._wording(old.wording),
@@ -133,7 +140,14 @@ class SharedJournals:
         return self._earlier_wordings.setdefault(repr(text), f"(earlier wording {len(self._earlier_wordings) + 1})")
 
 
-def write_imports(batches: list[Batch], ids: NewIds, excluded: ExcludedFaces, folder: Path) -> None:
+def write_imports(
+    batches: list[Batch],
+    ids: NewIds,
+    excluded: ExcludedFaces,
+    attributes: SharedAttributes,
+    first_settings: FirstSettings | None,
+    folder: Path,
+) -> None:
     """Like batches become one, since a file for each participant would tell the order in which they came."""
 
     def renamed(person: Person, row: int) -> Person:
@@ -151,6 +165,7 @@ def write_imports(batches: list[Batch], ids: NewIds, excluded: ExcludedFaces, fo
             responses=person.responses.model_copy(
                 update={"face": faces, "stimulus": stimuli, "factors": factors or None}
             ),
+            attributes=attributes.of(person),
         )
 
     pooled: dict[str, list[Batch]] = defaultdict(list)
@@ -160,7 +175,14 @@ def write_imports(batches: list[Batch], ids: NewIds, excluded: ExcludedFaces, fo
         people = sorted((person for batch in own for person in batch.people), key=lambda one: ids.sessions[one.session])
         name, faces = f"import {number}", sorted(map(excluded.face, own[0].faces))
         shared = own[0].model_copy(
-            update={"file": name, "time": f"{number:06}", "series": name, "faces": faces, "ranked": True}
+            update={
+                "file": name,
+                "time": f"{number:06}",
+                "series": name,
+                "faces": faces,
+                "ranked": True,
+                "first_settings": first_settings,
+            }
         )
         shared = shared.of([renamed(person, row) for row, person in enumerate(people, 1)])
         replace_file(folder / shared.file_name, encode_batch(shared))

@@ -6,13 +6,12 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import facemodel
-from facemodel.correlation.attributes import cell_attributes
 from facemodel.roster import written_id
-from mien_io import MienError, Spellings, digest_file, fold_name, write_cells
+from mien_io import Spellings, digest_file, fold_name, write_cells
 from mien_io.records.manifest import SourceFace, write_manifest
-from mien_io.vocabulary import CATEGORIES
 
 from .. import changes, sources
+from ..face_columns import informative_columns
 from ..folder import Folder
 from .excluded_faces import ExcludedFaces
 
@@ -30,15 +29,12 @@ class Roster:
     @property
     def columns(self) -> list[str]:
         """Those of faces.csv that a setting names or the report uses. A column of names or remarks is neither."""
-        settings, targets = self._study.settings, [face for face in self._faces if face.role == "target"]
-        named = [*self._named, *settings.correlations.covariates, *(settings.analysis.categories or CATEGORIES)]
+        targets = [face for face in self._faces if face.role == "target"]
         analysed = [face for face in targets if face.id in self._shown]
-        return [
-            column
-            for column in (targets[0].attributes if targets and self._study.table else ())
-            if column in map(str.lower, named)
-            or any(_is_reported(column, own or targets) for own in (targets, analysed))
-        ]
+        used = set(map(str.lower, self._named))
+        for faces in (targets, analysed):
+            used.update(informative_columns(self._study, [face.attributes for face in faces]))
+        return [column for column in (targets[0].attributes if targets and self._study.table else ()) if column in used]
 
     def excluded(self, imported: Collection[str]) -> list[str]:
         """The export's faces.exclude: every face that its records name but it leaves out, probes too."""
@@ -105,13 +101,6 @@ class Roster:
         if not name or public or fold_name(name) in self._ids or "person" in self._named:
             return name
         return self._persons.setdefault(fold_name(name), f"person no. {len(self._persons) + 1}")
-
-
-def _is_reported(column: str, faces: Sequence[facemodel.Face]) -> bool:
-    try:
-        return any(own.varies for own in cell_attributes(column, [face.attributes[column] for face in faces]))
-    except MienError:  # the report names such a column, and leaves it out
-        return False
 
 
 def _words(value: Any) -> Iterator[str]:

@@ -9,6 +9,7 @@ from pydantic.dataclasses import dataclass
 
 from . import migrations
 from .base import STRICT, Record
+from .first_settings import FirstSettings
 
 
 def written(moment: datetime | float) -> str | float:
@@ -124,6 +125,7 @@ class Header(Sitting):
     different_people: list[str] = Field(default_factory=list)  # sessions with a like id, said to be somebody else's
     consented: bool | None = None
     observer: SimulatedObserver | None = None
+    first_settings: FirstSettings | None = None  # which pilots, simulations and older sessions lack
     design: Design
     plan: list[Trial]
 

@@ -14,6 +14,7 @@ from ..listing import first_bytes
 from ..vocabulary import Name
 from . import migrations
 from .base import DAMAGE, Record
+from .first_settings import FirstSettings
 
 CONTENT = b', "content": '
 
@@ -82,6 +83,7 @@ class Batch(Record):
     time: str
     series: str  # the same for batches that came from one file as it grew
     people: list[Person]
+    first_settings: FirstSettings | None = None  # which older imports lack
     ranked: bool = False  # in an export, whose faces may have new ids, the sessions' ids keep the order of analysis
 
     @property

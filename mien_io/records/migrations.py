@@ -11,9 +11,9 @@ from ..digests import digest
 from ..errors import MienError
 from ..vocabulary import BETWEEN_IDS
 
-JOURNAL = 3  # 1 was a lab's, and 2 an export's
+JOURNAL = 4  # 1 was a lab's, and 2 an export's. 4 added the first settings.
 MANIFEST = 2
-IMPORT = 3  # 3 added the participants' attributes
+IMPORT = 3  # 3 added the participants' attributes, and the first settings
 WITHDRAWALS = 2
 
 # The settings that were added after a release and affect trials or pictures, each with the value that gives the

@@ -198,7 +198,7 @@ def test_an_export_with_its_faces_gives_the_very_same_tables(lab, shared, tmp_pa
     for name, content in tables.items():
         if name == "participants.csv":
             assert sorted(rows(content, new), key=str) == sorted(rows(again[name], {}), key=str)
-        elif name in ("piles.csv", "detection.csv"):
+        elif name in ("piles.csv", "detection.csv") or name.startswith("responses_"):
             assert rows(content, new) == rows(again[name], {})
         else:
             assert content == again[name], name

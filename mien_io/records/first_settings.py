@@ -1,0 +1,22 @@
+"""The settings of the analysis as they were when a study's first responses came in."""
+
+from typing import Any
+
+from .base import Record
+
+
+class SettingChange(Record):
+    """In words that name no participant, no face and no folder."""
+
+    setting: str
+    then: str
+    now: str
+
+
+class FirstSettings(Record):
+    """Every session and import carries a copy, so that it outlasts the first participant's withdrawal."""
+
+    values: dict[str, Any]  # by dotted key. A list of ids is kept as their digests.
+    from_the_start: bool = True  # false if the study already had responses that came without such a record
+    # An export has new ids and paths, so its `values` are its own, and these are the changes that came before it.
+    before_export: list[SettingChange] = []
