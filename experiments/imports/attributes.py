@@ -23,7 +23,7 @@ def attribute_name(header: str) -> str:
 
 def read_attributes(columns: Columns, entries: Entries) -> tuple[dict[str | int, dict[str, str]], list[str]]:
     """Each participant's cells in the columns that were asked for, and a note of others that could be kept."""
-    rows, kept = _rows_by_participant(columns, entries), {}
+    rows, kept = _rows_by_participant(columns, entries), dict[str, int]()
     for at in columns.attributes:
         _require_an_attribute(columns, at, rows, kept)
         kept[attribute_name(columns.header[at])] = at
