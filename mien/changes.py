@@ -5,27 +5,70 @@ from collections.abc import Iterator
 import facemodel
 import stimuli
 from facemodel.roster import written_id
-from mien_io import MienError, Spellings, differences, fold_cell, has_digest
+from mien_io import MienError, Spellings, differences, fold_cell, has_digest, raise_all
 from mien_io.records.journal import Session
 from mien_io.records.manifest import Picture, file_of
 from mien_io.tables.writing import unguarded
 
 from . import sources
 from .folder import Folder
+from .settings import without_sets
 
 PORTRAITS_COMPARED = 20
 
 
 def require_current_stimuli(study: Folder) -> None:
-    """Refuse stimuli that study.toml or faces.csv no longer describes."""
+    """Refuse stimuli that study.toml or faces.csv no longer describes. Spare sets do not count."""
+    then = without_sets(study.manifest.settings, study.manifest.spare_sets)
+    now = without_sets(study.settings.stimulus_settings(), spare_sets(study))
     for path, changes in [
-        (study.file, differences(study.manifest.settings, study.settings.stimulus_settings())),
+        (study.file, differences(then, now)),
         (study.table, list(_changes_to_table(study))),
     ]:
         if changes:
             seen = "People have seen them, so set it back, or make a new study."
             fix = seen if study.has_sessions else "Run mien stimuli again."
             raise MienError(f"{path}: since the stimuli were made, {'; '.join(changes[:5])}. {fix}")
+
+
+def spare_sets(study: Folder) -> set[str]:
+    """The transforms from ratings that no task shows, and that are not among the stimuli of the design.
+
+    They may be added, changed and removed at any time, since their ratings may be those that the study collects.
+    """
+    manifest, settings = study.manifest, study.settings
+    columns = {column for face in manifest.faces.values() for column in face.attributes}
+    rated = settings.rated_transforms(columns.union(*study.table_rows()[:1])).keys()
+    in_design = manifest.settings.get("stimuli", {}).keys() - manifest.spare_sets
+    unchanged = {name for name in manifest.spare_sets if is_as_made(study, name)}
+    return (rated | unchanged) - in_design - settings.shown_sets
+
+
+def is_as_made(study: Folder, name: str) -> bool:
+    """Whether a set's table in study.toml is the one that its pictures were made from."""
+    then, now = (own.get("stimuli", {}) for own in (study.manifest.settings, study.settings.stimulus_settings()))
+    return name in then and then[name] == now.get(name)
+
+
+def unsound_directions(study: Folder) -> Iterator[str]:
+    """Why people may not be shown a set as a transform along its measure. Simulations and pilots may show any."""
+    for name, direction in study.manifest.directions.items():
+        if direction.spare:
+            continue
+        if direction.fit.simulated:
+            yield (
+                f"stimuli.{name} was made from simulated ratings, so only simulations and pilots may show it. "
+                "Collect real ratings, remove simulated = true, and run mien stimuli again."
+            )
+        elif direction.fit.weakness and not getattr(study.settings.stimuli.get(name), "allow_weak", None):
+            yield (
+                f"stimuli.{name} has a direction that held-out faces do not confirm, so only simulations and pilots "
+                "may show it. Have more faces rated, or add allow_weak = true to show it all the same."
+            )
+
+
+def require_sound_directions(study: Folder) -> None:
+    raise_all([f"{study.file}: {problem}" for problem in unsound_directions(study)])
 
 
 def require_one_design(study: Folder, sessions: list[Session]) -> None:
@@ -65,6 +108,11 @@ def shown_faces(study: Folder) -> tuple[list[facemodel.Face], list[str]]:
         if not has_files(faces[name], then.sha256):
             moved.append(name)
     return list(faces.values()), moved
+
+
+def faces_as_rated(study: Folder) -> list[facemodel.Face]:
+    """The faces that participants saw or, where all ratings were imported, the faces as they are."""
+    return shown_faces(study)[0] if study.has_sessions else sources.list_faces(study)
 
 
 def has_files(face: facemodel.Face, digests: list[str], first: int | None = None) -> bool:

@@ -78,7 +78,7 @@ class Folder:
         if self.has_stimuli and not for_new_stimuli:
             with suppress(MienError):
                 pictures = self.manifest.settings
-                if not design and self.manifest.format == 1:
+                if not design and 1 in (self.manifest.format, self.manifest.first_format):
                     design = migrations.design_of_older_stimuli(stated)
         settings = checked_settings(self.file, migrations.study_settings(stated, design, pictures), StudySettings)
         with self.naming_the_file():

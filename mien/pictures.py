@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import partial
 from itertools import starmap
 from pathlib import Path
@@ -14,7 +15,7 @@ from facemodel.settings import FEWEST_TO_COMPLETE
 from mien_io import MienError, in_parallel
 from mien_io.records.manifest import Description, Finish, Picture
 
-from . import sources
+from . import directions, sources
 from .completing import SPLITS_AT_ONCE
 from .folder import Folder
 from .model import Model
@@ -41,14 +42,23 @@ def completed(study: Folder, model: Model) -> "list[stimuli.Stimulus]":
     return [one for made in in_parallel(make, completions, "Joining parts", SPLITS_AT_ONCE) for one in made]
 
 
-def altered(study: Folder, model: Model) -> "list[stimuli.Stimulus]":
-    """The pictures of every set that is made from the face set."""
+def altered(
+    study: Folder, model: Model, steps: "Mapping[str, stimuli.Instance] | None" = None, only: bool = False
+) -> "list[stimuli.Stimulus]":
+    """The pictures of the sets that are made from the face set.
+
+    A transform from ratings is made only if `steps` has its direction. By default, those are the ones that tasks show.
+    With `only`, no other set is made.
+    """
     settings = study.settings
     if not settings.recipes:
         return []
+    steps = directions.of_shown_sets(study, model) if steps is None else steps
+    left_out = (settings.recipes if only else directions.rated_transforms(study, model)).keys() - steps.keys()
     select = partial(_faces_alone(study, model).select, seed=settings.seed, fewest=1)
     maker = stimuli.SetMaker(model.faces, select, settings.seed, lambda: model.space, study.file)
-    return [stimulus for name, recipe in settings.recipes.items() for stimulus in maker.make(name, recipe)]
+    recipes = {name: recipe for name, recipe in settings.recipes.items() if name not in left_out}
+    return [stimulus for name, recipe in recipes.items() for stimulus in maker.make(name, recipe, steps.get(name))]
 
 
 def from_folders(study: Folder) -> "list[stimuli.Stimulus]":

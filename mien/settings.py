@@ -1,5 +1,6 @@
 """study.toml as a whole. Each package owns the tables that concern it."""
 
+from collections.abc import Collection
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -9,7 +10,7 @@ from experiments.settings import Design, Simulation
 from facemodel.settings import CompletionSettings, Components, CorrelationSettings, FaceSettings, Frame
 from mien_io import did_you_mean
 from mien_io.vocabulary import PORTRAIT
-from stimuli.settings import AnySet, Files, Recipe, SetName
+from stimuli.settings import AnySet, Files, Recipe, SetName, Transform
 
 FORMAT = 1
 
@@ -54,6 +55,19 @@ class StudySettings(Design):
         return {name: recipe for name, recipe in self.stimuli.items() if not isinstance(recipe, Files)}
 
     @property
+    def shown_sets(self) -> set[str]:
+        """The sets that any group's tasks show."""
+        return {name for task in self.used_tasks for name in self.sets(task)}
+
+    def rated_transforms(self, columns: Collection[str]) -> dict[str, Transform]:
+        """The transforms whose attribute is a rated measure, given the `columns` of faces.csv."""
+        return {
+            name: recipe
+            for name, recipe in self.stimuli.items()
+            if isinstance(recipe, Transform) and recipe.uses_ratings(columns)
+        }
+
+    @property
     def folders(self) -> dict[str, Files]:
         """The sets that are a folder's pictures as they are."""
         return {name: recipe for name, recipe in self.stimuli.items() if isinstance(recipe, Files)}
@@ -74,7 +88,14 @@ class StudySettings(Design):
         own = self.model_dump(include={"seed", "pictures", "completion"} if completed else {"seed", "pictures"})
         if self.stimuli:
             own["stimuli"] = {
-                name: recipe.model_dump(exclude={"folder", "table"}, exclude_none=True)
+                name: recipe.model_dump(exclude={"folder", "table", "allow_weak"}, exclude_none=True)
                 for name, recipe in self.stimuli.items()
             }
         return own | {"faces": faces, "tasks": {name: {"faces": faces} for name, faces in completed.items()}}
+
+
+def without_sets(stimulus_settings: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """What `stimulus_settings` would be if study.toml lacked these sets."""
+    sets = {name: recipe for name, recipe in stimulus_settings.get("stimuli", {}).items() if name not in names}
+    rest = {key: value for key, value in stimulus_settings.items() if key != "stimuli"}
+    return stimulus_settings | {"stimuli": sets} if sets else rest

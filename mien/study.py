@@ -1,6 +1,6 @@
 """All that the commands do, from Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .commands.check import Finding
     from .commands.export import Export
     from .commands.importing import Import
+    from .commands.new_photographs import Scores, Transformed
     from .commands.power import Power
     from .commands.status import Status
     from .commands.stimuli import Made
@@ -283,6 +284,87 @@ class Study:
         from .commands.data import result_tables
 
         return result_tables(self.analyze(simulated).parent)
+
+    def score(
+        self,
+        measure: str,
+        photographs: str | Path,
+        output: str | Path | None = None,
+        coding: str | None = None,
+        simulated: bool = False,
+    ) -> "Scores":
+        """Predict how new photographs would be rated, from the study's ratings of its own faces.
+
+        Parameters
+        ----------
+        measure : str
+            A rating task or an import, or `task/trait` where a task asks about several traits.
+        photographs : str or Path
+            A folder. Points are detected for the photographs that have none, and nothing is written there.
+        output : str or Path, optional
+            A new folder for scores.csv. Without it, nothing is written.
+        coding : str, optional
+            By default `network` if it is under analysis.models, and else `combined`.
+        simulated : bool
+            Whether to use the simulated participants' ratings, and not people's.
+
+        Returns
+        -------
+        Scores
+            The `.table` has a row for each photograph: its `score` in points of the scale, the interval from `low` to
+            `high`, and whether it is `unusual`. `.fit` has the held-out r. Read the `.warnings`.
+
+        Examples
+        --------
+        >>> Study("study").score("trust", "new").table.score  # doctest: +SKIP
+        """
+        from .commands.new_photographs import score
+
+        folder = Path(output) if output else None
+        return self._all_or_nothing(score, self._models, measure, Path(photographs), folder, coding, simulated)
+
+    def transform(
+        self,
+        measure: str,
+        photographs: str | Path,
+        output: str | Path,
+        levels: Sequence[float] = (-2, 0, 2),
+        vary: str = "both",
+        hold: Sequence[str] | None = None,
+        coding: str | None = None,
+        simulated: bool = False,
+    ) -> "Transformed":
+        """Move new photographs along a rated measure, and score them.
+
+        Parameters
+        ----------
+        measure, photographs, coding, simulated
+            As for `score`.
+        output : str or Path
+            A new folder for the pictures and their tables.
+        levels : sequence of float
+            Steps along the measure, in standard deviations of the faces' mean ratings.
+        vary : {"both", "shape", "texture"}
+            What changes.
+        hold : sequence of str, optional
+            The columns of faces.csv to hold constant. By default those for sex, age and group; `[]` holds none.
+
+        Returns
+        -------
+        Transformed
+            With the table of `.pictures`, the direction's `.fit`, the photographs' own `.scores`, and `.warnings`.
+
+        Examples
+        --------
+        >>> Study("study").transform("trust", "new", "transformed", levels=[-3, 3]).pictures  # doctest: +SKIP
+        """
+        from .commands.new_photographs import transform
+
+        held = None if hold is None else [hold] if isinstance(hold, str) else list(hold)
+        keys = {"levels": [float(level) for level in levels], "vary": vary, "hold": held}
+        return self._all_or_nothing(
+            transform, self._models, measure, Path(photographs), Path(output), keys, coding, simulated
+        )
 
     def export(self, path: str | Path, with_faces: bool = False) -> "Export":
         """Write a copy for sharing, with new participant ids and no dates, and with the faces only if asked."""

@@ -3,6 +3,7 @@ from .altering.blends import Instance as Instance
 from .altering.blends import anti_face as anti_face
 from .altering.blends import attribute_direction as attribute_direction
 from .altering.blends import caricature as caricature
+from .altering.blends import carry_direction as carry_direction
 from .altering.blends import draw as draw
 from .altering.blends import group_average as group_average
 from .altering.blends import instance as instance

@@ -40,14 +40,19 @@ def save_stimuli(stimuli: Sequence[Stimulus], folder: Path) -> list[Picture]:
     for parent, group in groupby(saved, lambda pair: PurePosixPath(pair[0].set or PurePosixPath(pair[0].id).parent)):
         members, thumbnails = zip(*group, strict=True)
         pictures += members
-        for page, start in enumerate(range(0, len(members), MOST_ON_A_SHEET), 1):
-            shown = slice(start, start + MOST_ON_A_SHEET)
+        for page, file in enumerate(sheet_files("_".join(parent.parts), len(members))):
+            shown = slice(page * MOST_ON_A_SHEET, (page + 1) * MOST_ON_A_SHEET)
             labels = [str(PurePosixPath(picture.id).relative_to(parent)) for picture in members[shown]]
             levels = len({picture.level for picture in members})  # each level keeps to its own columns
             sheet = contact_sheet(thumbnails[shown], labels, levels * math.ceil(math.sqrt(1.5 * len(labels)) / levels))
-            name = "_".join([*parent.parts, *([str(page)] if page > 1 else [])])
-            _write(folder / "sheets" / f"{name}.png", encode_png(sheet))
+            _write(folder / file, encode_png(sheet))
     return pictures
+
+
+def sheet_files(name: str, pictures: int) -> list[str]:
+    """Where the contact sheets of so many pictures are saved."""
+    pages = range(1, math.ceil(pictures / MOST_ON_A_SHEET) + 1)
+    return [f"sheets/{name}{f'_{page}' if page > 1 else ''}.png" for page in pages]
 
 
 def encode_png(image: np.ndarray) -> bytes:

@@ -39,7 +39,8 @@ class SetMaker:
         self._faces, self._select, self._seed, self._space, self._file = faces, select, seed, space, file
         self._keep_hair = hair.hair_keeper(faces)
 
-    def make(self, name: str, recipe: Recipe) -> list[Stimulus]:
+    def make(self, name: str, recipe: Recipe, direction: Instance | None = None) -> list[Stimulus]:
+        """`direction` is one step of a transform whose attribute is not a column of faces.csv."""
         where = self._file, f"stimuli.{name}"
 
         def named(work: Callable[[Listed], Made], one: Listed) -> Made:
@@ -49,7 +50,7 @@ class SetMaker:
         with located(*where), one_blas_thread():
             if not self._faces.coloured and (getattr(recipe, "vary", "") == "texture" or recipe.recipe == "shape-free"):
                 raise MienError("these heads have no colour, so their textures do not differ. Vary their shape.")
-            listed, make = list_set(name, recipe, self._select, self._seed), self._maker(recipe)
+            listed, make = list_set(name, recipe, self._select, self._seed), self._maker(recipe, direction)
 
         def arrays(one: Listed) -> Instance:
             shape, texture = self._keep_hair(make(one))
@@ -61,7 +62,7 @@ class SetMaker:
             for one in listed
         ]
 
-    def _maker(self, recipe: Recipe) -> Make:
+    def _maker(self, recipe: Recipe, direction: Instance | None) -> Make:
         """What gives the shape and texture of each of a set's pictures."""
         faces = self._faces
 
@@ -85,8 +86,8 @@ class SetMaker:
                 keep = blends.shape_free if recipe.recipe == "shape-free" else blends.shape_only
                 return lambda one: keep(own(one), norm)
             case settings.Transform():
-                direction = blends.attribute_direction(faces, _ratings(faces, recipe))
-                return alone(lambda face, level: blends.transform(face, direction, level, recipe.vary))
+                step = direction or blends.attribute_direction(faces, _ratings(faces, recipe))
+                return alone(lambda face, level: blends.transform(face, step, level, recipe.vary))
             case settings.Component():
                 fitted = self._model
                 return lambda one: model.component_face(fitted, recipe.of, one.number, one.level)
@@ -137,6 +138,8 @@ class SetMaker:
 def _ratings(faces: FaceSet, recipe: settings.Transform) -> np.ndarray:
     """The targets' values in a column of faces.csv: in standard deviations, or as 1 and 0 for a category."""
     column, cells = recipe.attribute.lower(), list(map(read_label, faces.cells(recipe.attribute)))
+    if recipe.hold is not None or recipe.allow_weak is not None:
+        raise MienError(f"hold and allow_weak are for ratings, and {column} is a column of faces.csv.")
     if recipe.towards is not None:
         if (wanted := fold_cell(recipe.towards)) not in cells:
             raise MienError(f"no face has {column} {recipe.towards!r}. {did_you_mean(wanted, sorted(cells))}")

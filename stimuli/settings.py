@@ -1,9 +1,10 @@
 """The [stimuli.NAME] tables of study.toml: a recipe, whose faces it uses, and how its pictures are finished."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, field_serializer, field_validator, model_validator
 
 from facemodel.face import MOST_FACES
 from facemodel.settings import Mask
@@ -101,10 +102,24 @@ class AntiFace(OfFaces):
 
 class Transform(OfFaces):
     recipe: Literal["transform"]
-    attribute: str
+    attribute: str  # a column of faces.csv, or else a rated measure
     towards: str | None = None  # one value of a column that holds categories
     levels: Levels = Field([-1.0, 0.0, 1.0])
     vary: Vary = "both"
+    # Of a rated measure:
+    study: WrittenPath | None = Field(None, min_length=1)  # the folder of the study that has the ratings
+    hold: list[str] | None = None  # columns of that study's faces.csv; without it, its baseline
+    simulated: bool | None = None  # use its simulated participants' ratings
+    allow_weak: bool | None = None  # show people the set although its direction does not predict held-out faces
+
+    def uses_ratings(self, columns: Collection[str]) -> bool:
+        """Whether the attribute is a rated measure, given the `columns` of faces.csv."""
+        return bool(self.study or self.simulated or self.attribute.lower() not in columns)
+
+    @field_serializer("study")
+    def _without_the_path(self, study: str | None) -> str | None:
+        """That study may be moved, and its path may name someone. So no record or export holds the path."""
+        return study if study in (None, ".") else "../ratings"
 
 
 class Symmetrical(OfFaces):

@@ -55,7 +55,7 @@ def read_what_fits(
     targets = [_aligned(landmarks[face.id], scheme, frame) for face in sound if face.role == "target"]
     if not targets:
         return None, problems
-    face_set, more = _warped(sound, landmarks, PhotographTemplate(frame, scheme, np.mean(targets, axis=0)))
+    face_set, more = warp_to_template(sound, landmarks, PhotographTemplate(frame, scheme, np.mean(targets, axis=0)))
     return face_set if face_set.faces else None, problems | more
 
 
@@ -68,7 +68,7 @@ def with_other_points(faces: FaceSet, files: Mapping[str, Path]) -> FaceSet:
     rows = [row for row, face in enumerate(faces.faces) if face != listed[row]]
     landmarks, problems = read_points([listed[row] for row in rows])
     raise_all(list(problems.values()))
-    new, problems = _warped([listed[row] for row in rows], landmarks, faces.template)
+    new, problems = warp_to_template([listed[row] for row in rows], landmarks, faces.template)
     raise_all(list(problems.values()))
     arrays = {name: getattr(faces, name).copy() for name in ("shapes", "textures", "portraits")}
     for name, array in arrays.items():
@@ -99,7 +99,7 @@ def _aligned(points: np.ndarray, scheme: Scheme, frame: Frame) -> np.ndarray:
     return transform(points, onto_frame(points, scheme, frame))
 
 
-def _warped(
+def warp_to_template(
     faces: Sequence[Face], landmarks: Mapping[str, np.ndarray], template: PhotographTemplate
 ) -> tuple[FaceSet, dict[str, str]]:
     frame, scheme = template.frame, template.scheme

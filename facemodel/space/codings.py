@@ -71,9 +71,7 @@ class PrincipalComponents(Coding):
             fit = fit_gram(space._products[view], training, count + len(dropped))
             kept = [index for index in range(len(fit.variances)) if index + 1 not in dropped][:count]
             if not kept:
-                raise MienError(
-                    f"The {name} coding has no {view} component: none varies, or all are dropped."
-                )
+                raise MienError(f"The {name} coding has no {view} component: none varies, or all are dropped.")
             # Grey levels and pixel positions have no common unit.
             scale = fit.variances[kept].sum() ** -0.5 if len(counts) > 1 else 1
             parts[view] = GramPCA(fit.axes[kept] * scale, fit.variances[kept] * scale**2, fit.scores[:, kept] * scale)

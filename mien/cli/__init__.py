@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 
 import mien
-from mien_io import explained
+from mien_io import explained, harmless
 
 from ..presets import LISTED
-from . import importing, landmarks, power, sessions, withdrawing
+from . import importing, landmarks, new_photographs, power, sessions, withdrawing
 from .advice import command, to_open
 from .arguments import HERE, StudyMayBeLeftOut, StudyPath
 from .stopping import run_until_ctrl_c
@@ -105,6 +105,7 @@ def stimuli(
             "made": f"Wrote {made.pictures} pictures in {folder}. Look them over in {folder / 'sheets'}.",
             "unchanged": f"The {made.pictures} pictures in {folder} are up to date.",
             "kept": f"People have seen the {made.pictures} pictures in {folder}, so they stay as they are.",
+            "added": f"Added {made.pictures} pictures to {folder}. Those that people have seen stay as they are.",
             "restored": f"Restored {made.pictures} pictures in {folder}, exactly as they were.",
             "verified": f"All {made.pictures} pictures in {folder} came out the same again.",
         }[made.outcome]
@@ -113,9 +114,12 @@ def stimuli(
         compared = made.finish[~made.finish.method.isin(["average", "other"])].drop(columns=["pictures", "measured"])
         print("The completed parts, as medians in grey levels. Distance is from the average part.")
         print(compared.to_string(index=False, float_format="{:.1f}".format, na_rep="-"))
-    if made.warnings:
+    of_sets = [warning for warning in made.warnings if warning.startswith("stimuli.")]
+    if unmatched := [warning for warning in made.warnings if warning not in of_sets]:
         print("Warning: people could choose by these differences, so a preference may get no verdict.")
-        print(*(f"  {warning}" for warning in made.warnings), sep="\n")
+        print(*(f"  {warning}" for warning in unmatched), sep="\n")
+    for line in [*made.notes, *(f"Warning: {warning}" for warning in of_sets)]:
+        print(harmless(line))
     print(f"To see each task's screens: {command('preview', study)}")
     print(f"To try the design: {command('simulate', study)}")
     print(f"Next: {command('check', study)}")
@@ -159,6 +163,8 @@ app.command()(sessions.status)
 app.command(cls=StudyMayBeLeftOut)(sessions.merge)
 app.command("import", cls=StudyMayBeLeftOut)(importing.import_responses)
 app.command()(power.power)
+app.command(cls=StudyMayBeLeftOut)(new_photographs.score)
+app.command(cls=StudyMayBeLeftOut)(new_photographs.transform)
 app.command(cls=StudyMayBeLeftOut)(withdrawing.withdraw)
 
 

@@ -58,6 +58,7 @@ def check(study: Folder, windowed: bool) -> list[Finding]:
 
 def _stimuli(study: Folder) -> Findings:
     changes.require_current_stimuli(study)
+    changes.require_sound_directions(study)
     sources.require_excluded_faces_exist(study)
     yield "ok", f"{len(load_pictures(study))} pictures match the manifest."
 

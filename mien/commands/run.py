@@ -34,6 +34,8 @@ def run(
         raise MienError(f"{study.file}: there is no group {group!r}. {did_you_mean(group, settings.groups)}")
     locking.require_writable(study.paths)
     changes.require_current_stimuli(study)
+    if not pilot:
+        changes.require_sound_directions(study)
     sources.require_excluded_faces_exist(study)
     with study.naming_the_file():
         experiments.check_design(settings, study.catalog)

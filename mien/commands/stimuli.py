@@ -1,6 +1,7 @@
 """mien stimuli: make the pictures, and never change those that people have seen."""
 
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,58 +11,116 @@ import pandas as pd
 import analysis
 import experiments
 import stimuli
-from mien_io import MienError, Transaction, one_blas_thread, some
-from mien_io.records.manifest import Manifest, Picture, file_of, write_manifest
+from mien_io import MienError, Transaction, files_under, one_blas_thread, some
+from mien_io.records.manifest import Manifest, Picture, RatingFit, direction_file, file_of, write_manifest
+from stimuli.saving import sheet_files
 
-from .. import changes, locking, pictures, sources
+from .. import changes, directions, locking, pictures, ratings, sources
 from ..folder import Folder
 from ..model import Model, ModelCache
+from ..settings import without_sets
 from ..versions import versions
 
 
 @dataclass(frozen=True)
 class Made:
     pictures: int
-    outcome: str  # made, unchanged, kept (because people have seen them), restored or verified
+    outcome: str  # made, unchanged, kept (because people have seen them), added (to those), restored or verified
     finish: pd.DataFrame = field(default_factory=pd.DataFrame, compare=False)  # of completions, by split and method
-    warnings: list[str] = field(default_factory=list)  # where two methods differ in averageness or sharpness
+    warnings: list[str] = field(default_factory=list)  # of unmatched methods, and of directions that are in doubt
+    notes: list[str] = field(default_factory=list)  # on the transforms from ratings
+    directions: dict[str, RatingFit] = field(default_factory=dict)  # what each of those rests on, by set
 
 
 def make_stimuli(transaction: Transaction, study: Folder, models: ModelCache) -> Made:
     locking.lock(study.paths, transaction)
     if study.has_sessions:
-        made = _keep(transaction, study)
+        made = _with_spare_sets(transaction, study, models, _keep(transaction, study))
     else:
         made = _make(transaction, Folder(study.root, for_new_stimuli=True), models)
     study = Folder(study.root)  # with the manifest as it is now
+    fits = {name: direction.fit for name, direction in study.manifest.directions.items()}
+    doubts = [f"stimuli.{name}: {doubt}" for name, fit in fits.items() for doubt in ratings.doubts(fit)]
+    made = replace(
+        made,
+        directions=fits,
+        notes=[*(directions.describe(name, fit) for name, fit in fits.items()), *made.notes],
+        warnings=[*doubts, *changes.unsound_directions(study)],
+    )
     if (shown := pd.DataFrame(pictures.shown_completions(study))).empty:
         return made
-    return replace(
-        made, finish=analysis.finish_table(shown), warnings=analysis.mismatches(shown, study.catalog.methods)
-    )
+    unmatched = analysis.mismatches(shown, study.catalog.methods)
+    return replace(made, finish=analysis.finish_table(shown), warnings=[*unmatched, *made.warnings])
 
 
 def _make(transaction: Transaction, study: Folder, models: ModelCache) -> Made:
     settings, faces = study.settings, sources.list_faces(study)
     sources.require_fit_for_stimuli(study, faces)
-    inputs: dict[str, Any] = {"settings": settings.stimulus_settings(), "faces": sources.describe(faces)}
+    model = models.model(study, faces)
+    fitted = directions.fit_sets(study, model, directions.rated_transforms(study, model))
+    inputs: dict[str, Any] = {"settings": without_sets(settings.stimulus_settings(), fitted.waiting)}
+    inputs |= {"faces": sources.describe(faces), "directions": fitted.records}
     inputs |= {"versions": versions(), "files": sources.digest_of_pictures(study)}
-    if _up_to_date(study, inputs):
+    if _up_to_date(study, inputs) and not directions.lost(study):
         with study.naming_the_file():
             experiments.check_design(settings, study.catalog)
-        return Made(len(study.manifest.stimuli), "unchanged")
+        return Made(len(study.manifest.stimuli), "unchanged", notes=fitted.notes)
     with transaction.replacing_folder(study.paths.stimuli) as draft:
-        drawn = _draw(study, models.model(study, faces), draft)
+        drawn = _draw(study, model, draft, fitted.steps)
+        fitted.save(draft)
         manifest = Manifest(**inputs, stimuli=drawn, left_out=settings.faces.exclude)
         with study.naming_the_file():
             experiments.check_design(settings, experiments.Catalog.of(manifest.faces, drawn, manifest.left_out))
         write_manifest(manifest, draft)
-    return Made(len(drawn), "made")
+    return Made(len(drawn), "made", notes=fitted.notes)
+
+
+def _with_spare_sets(transaction: Transaction, study: Folder, models: ModelCache, kept: Made) -> Made:
+    """Make the spare sets that are new or changed in study.toml, and remove those that have gone from it."""
+    manifest, folder, wanted = study.manifest, study.paths.stimuli, changes.spare_sets(study)
+    same = {name for name in wanted if changes.is_as_made(study, name)} - set(directions.lost(study))
+    outdated = manifest.spare_sets - same
+    if wanted == same and not outdated:
+        return kept
+    model = models.model(study, changes.shown_faces(study)[0])
+    new = {name: recipe for name, recipe in directions.rated_transforms(study, model).items() if name in wanted - same}
+    fitted = directions.fit_sets(study, model, new)
+    if not (fitted.steps or outdated):
+        return replace(kept, notes=fitted.notes)
+    with tempfile.TemporaryDirectory() as elsewhere, one_blas_thread():
+        drawn = stimuli.save_stimuli(pictures.altered(study, model, fitted.steps, only=True), draft := Path(elsewhere))
+        fitted.save(draft)
+        records = {name: record for name, record in manifest.directions.items() if name not in outdated}
+        changed = {
+            "settings": without_sets(study.settings.stimulus_settings(), fitted.waiting),
+            "stimuli": [picture for picture in manifest.stimuli if picture.set not in outdated] + drawn,
+            "directions": records | fitted.records,
+            "first_format": manifest.first_format or manifest.format,
+        }
+        write_manifest(Manifest(**dict(manifest) | changed), draft)
+        for path in _files_of(study, outdated):
+            transaction.remove(path)
+        # The manifest comes last, so that after a kill the next run does the work again.
+        for path in sorted(files_under(draft), key=lambda path: path.name == "manifest.json"):
+            transaction.write(folder / path.relative_to(draft), path.read_bytes())
+    removed = [f"stimuli.{name} was removed." for name in sorted(outdated - fitted.steps.keys())]
+    return replace(Made(len(drawn), "added") if drawn else kept, notes=[*fitted.notes, *removed])
+
+
+def _files_of(study: Folder, sets: set[str]) -> list[Path]:
+    """The pictures, directions and contact sheets of some sets."""
+    folder, files = study.paths.stimuli, []
+    for name in sorted(sets):
+        own = [picture.file for picture in study.manifest.stimuli if picture.set == name]
+        files += [*own, direction_file(name), *sheet_files(name, len(own))]
+    return [folder / file for file in files]
 
 
 def verify_stimuli(study: Folder) -> Made:
     """Make the stimuli again elsewhere, and compare both those and the files with the manifest."""
     changes.require_current_stimuli(study)
+    for name in (name for name in sorted(study.manifest.spare_sets) if not changes.is_as_made(study, name)):
+        raise MienError(f"{study.file}: stimuli.{name} has changed since it was made. Run mien stimuli again.")
     if damaged := changes.lost_stimuli(study):
         raise MienError(
             f"{study.paths.stimuli}: missing or changed since they were made: {some(one.file for one in damaged)}."
@@ -94,7 +153,9 @@ def _keep(transaction: Transaction, study: Folder) -> Made:
             "a copy. Or make them in a copy of the study that has no data/, and bring them here: mien checks them."
         )
     changes.require_current_stimuli(study)
-    lost = changes.lost_stimuli(study)
+    remade = {name for name in study.manifest.spare_sets if not changes.is_as_made(study, name)}
+    remade |= study.manifest.spare_sets & set(directions.lost(study))
+    lost = [picture for picture in changes.lost_stimuli(study) if picture.set not in remade]
     if not lost:
         return Made(len(study.manifest.stimuli), "kept")
     with tempfile.TemporaryDirectory() as elsewhere:
@@ -107,7 +168,9 @@ def _keep(transaction: Transaction, study: Folder) -> Made:
 
 
 def _require_the_same(study: Folder, wanted: list[Picture], elsewhere: Path) -> None:
-    again = {picture.id: picture.sha256 for picture in _draw(study, Model(study, sources.list_faces(study)), elsewhere)}
+    model, sets = Model(study, sources.list_faces(study)), {picture.set for picture in wanted}
+    steps = {name: directions.kept_step(study, model, name) for name in study.manifest.directions if name in sets}
+    again = {picture.id: picture.sha256 for picture in _draw(study, model, elsewhere, steps)}
     if different := [picture.file for picture in wanted if again.get(picture.id) != picture.sha256]:
         then = study.manifest.versions
         updated = [f"{name} was {then.get(name)}" for name, now in versions().items() if then.get(name) != now]
@@ -119,10 +182,10 @@ def _require_the_same(study: Folder, wanted: list[Picture], elsewhere: Path) -> 
 
 
 @one_blas_thread()
-def _draw(study: Folder, model: Model, folder: Path) -> list[Picture]:
+def _draw(study: Folder, model: Model, folder: Path, steps: "Mapping[str, stimuli.Instance]") -> list[Picture]:
     completed = pictures.completed(study, model)
     portraits = stimuli.portraits(model.faces) if study.settings.faces.source else []
-    wanted = [*portraits, *completed, *pictures.altered(study, model), *pictures.from_folders(study)]
+    wanted = [*portraits, *completed, *pictures.altered(study, model, steps), *pictures.from_folders(study)]
     saved = stimuli.save_stimuli(wanted, folder)
     distances = pictures.face_distances(study, model, completed)
     return pictures.with_finish(saved, folder, study.settings.pictures.background, distances)

@@ -18,7 +18,7 @@ from ..errors import MienError, located
 from ..names import portable_name
 from ..tables.writing import write_table
 from ..text import read_text
-from ..vocabulary import BETWEEN_IDS
+from ..vocabulary import BETWEEN_IDS, Name
 from . import migrations
 from .base import DAMAGE, Record
 
@@ -93,6 +93,75 @@ class Picture(Description):
         return file
 
 
+RatingMethod = Literal["direction", "ridge regression"]  # which transforms faces, and which scores them
+
+
+class HeldOut(Record):
+    """How well ratings were predicted for faces that the model had not seen."""
+
+    r: float
+    ci_low: float
+    ci_high: float
+    p: float  # one-sided
+    significant: bool
+
+    def __str__(self) -> str:
+        p = "p < .001" if self.p < 0.001 else f"p = {self.p:.3f}"
+        return f"r = {self.r:.2f} (95% interval {self.ci_low:.2f} to {self.ci_high:.2f}, {p})"
+
+
+class RatingFit(Record):
+    """What a model of some ratings rests on, and how well it does. It holds nothing about any one rater."""
+
+    measure: str
+    simulated: bool
+    raters: int
+    faces: int
+    model: RatingMethod
+    coding: str
+    held: list[str]  # the columns of faces.csv that were held constant
+    held_out: HeldOut | None  # with those held constant. Too few faces give none.
+    baseline: list[str]  # the columns for sex, age and group
+    beyond_baseline: HeldOut | None  # with these held constant too, unless they all were
+    spread: float  # the standard deviation of the faces' mean ratings, after the held columns are taken out
+
+    @property
+    def summary(self) -> str:
+        """In sentences, for the command line and the report."""
+        held = f", with {', '.join(self.held)} held constant" * bool(self.held)
+        said = [
+            f"The {self.model} was fitted on {self.raters:,} {'simulated ' * self.simulated}participants' ratings of "
+            f"{self.faces:,} faces for {self.measure}{held}."
+        ]
+        if self.held_out:
+            said.append(f"In the {self.coding} coding it predicts held-out faces' ratings with {self.held_out}.")
+        if self.beyond_baseline:
+            said.append(f"Beyond {', '.join(self.baseline)}, {self.beyond_baseline}.")
+        return " ".join(said)
+
+    @property
+    def weakness(self) -> str | None:
+        """Why it cannot be said to have found its measure in the faces, if it cannot."""
+        if not self.held_out:
+            return f"{self.faces} rated faces are too few to test the {self.model} on held-out faces."
+        if self.held_out.significant:
+            return None
+        held = f"With {', '.join(self.held)} held constant, the" if self.held else "The"
+        return (
+            f"{held} {self.model} does not predict held-out faces' {self.measure} better than chance "
+            f"(r = {self.held_out.r:.2f}), so it may be noise."
+        )
+
+
+class Direction(Record):
+    """A transform's direction, when it was fitted on ratings. Its values are kept in a file beside the pictures, so
+    that these can be made again whatever becomes of the ratings."""
+
+    fit: RatingFit
+    sha256: str  # of that file
+    spare: bool  # no task shows the set, so it is not part of the design and may be made after sessions have begun
+
+
 class Manifest(Record):
     settings: dict[str, Any]  # those that the pictures depend on
     faces: dict[str, SourceFace]  # by id
@@ -100,12 +169,18 @@ class Manifest(Record):
     stimuli: list[Picture]
     left_out: list[str]  # the faces that were already excluded
     files: str | None = None  # the digest of the folders whose pictures were taken as they are
+    directions: dict[Name, Direction] = {}  # by set
+    first_format: int | None = None  # in which it was first written, if spare sets have been added since
     format: int = migrations.MANIFEST  # in which it was read
 
     @cached_property
     def sha256(self) -> str:
-        """Changes when any picture does."""
-        return digest({picture.id: picture.sha256 for picture in self.stimuli})
+        """Changes when any picture does, unless it is of a spare set."""
+        return digest({picture.id: picture.sha256 for picture in self.stimuli if picture.set not in self.spare_sets})
+
+    @cached_property
+    def spare_sets(self) -> set[str]:
+        return {name for name, direction in self.directions.items() if direction.spare}
 
     def damaged(self, folder: Path) -> list[Picture]:
         """The stimuli whose files are missing or changed."""
@@ -121,9 +196,15 @@ def file_of(stimulus: str) -> str:
     return "/".join(map(portable_name, stimulus.split("/"))) + ".png"
 
 
+def direction_file(name: str) -> str:
+    """Where the direction of a set is saved."""
+    return f"{name}.direction.npy"
+
+
 def write_manifest(manifest: Manifest, folder: Path) -> None:
     pictures = [picture.model_dump(exclude_none=True) for picture in manifest.stimuli]
-    record = {"format": migrations.MANIFEST, **manifest.model_dump(exclude={"stimuli", "format"}), "stimuli": pictures}
+    unsaid = {"stimuli", "format", *(key for key in ("directions", "first_format") if not getattr(manifest, key))}
+    record = {"format": migrations.MANIFEST, **manifest.model_dump(exclude=unsaid), "stimuli": pictures}
     replace_file(folder / "manifest.json", json.dumps(record, indent=1, ensure_ascii=False).encode())
     rows = [
         row

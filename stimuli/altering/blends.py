@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 
 import facemodel
-from facemodel import FaceSet
+from facemodel import FaceSet, HeadTemplate
+from facemodel.photographs.template import PhotographTemplate
 from mien_io import MienError, by_label, did_you_mean
 
 from ..settings import VARIED, Vary
+
+SAME_SCHEME = 0.2  # eye distances: two sets' mean points lie closer than this, on average, if they are the same points
 
 
 class Instance(NamedTuple):
@@ -82,19 +85,81 @@ def shape_only(face: Instance, norm: Instance) -> Instance:
 
 
 def attribute_direction(
-    faces: FaceSet, ratings: pd.Series | Mapping[str, float] | Sequence[float] | np.ndarray
+    faces: FaceSet,
+    ratings: pd.Series | Mapping[str, float] | Sequence[float] | np.ndarray,
+    covariates: pd.DataFrame | np.ndarray | None = None,
 ) -> Instance:
-    """How faces differ for each unit of a rating. There is one rating for each target, or NaN where it has none.
+    """Find how faces differ for each unit of a rating.
 
-    A Series or a mapping is matched to the faces by id, and its probes are not used. An array is in the targets' order.
+    Parameters
+    ----------
+    faces : FaceSet
+    ratings : Series, mapping or array
+        One for each target, or NaN where it has none. A Series or a mapping is matched to the faces by id, and its
+        probes are not used. An array is in the targets' order.
+    covariates : DataFrame or array, optional
+        Numbers to hold constant, such as sex and age, with a row for each target. They are matched in the same way.
+
+    Returns
+    -------
+    Instance
+        The slope of the shapes and of the textures on the ratings, for `transform`.
+
+    Examples
+    --------
+    >>> direction = attribute_direction(faces, trials.groupby("face").rating.mean())  # doctest: +SKIP
+    >>> picture = draw(faces, transform(instance(faces, "001"), direction, 2))  # doctest: +SKIP
     """
-    values = np.asarray(by_label(ratings, faces.target_ids, "ratings", spare=faces.ids), float)
+    values = _numbers_by_target(faces, ratings, "ratings")
     if values.shape != faces.targets.shape:
         raise MienError(f"Give one rating for each of the {len(faces.targets)} targets, not {values.size}.")
-    if len(set(known := values[~np.isnan(values)])) < 2:
+    if len(set(values[rated := ~np.isnan(values)])) < 2:
         raise MienError("The faces do not differ in that attribute, so it has no direction.")
+    if covariates is not None:
+        held = _numbers_by_target(faces, covariates, "covariates")
+        if len(held) != len(values) or not np.isfinite(held[rated]).all():
+            raise MienError(
+                f"covariates needs a row for each of the {len(values)} targets, with no gap if it is rated."
+            )
+        values[rated] = residuals(values[rated], held[rated])
     # Over the ratings' variance, eq 6 is the slope of the faces on the ratings.
     shape, texture = (
-        facemodel.attribute_vector(part[faces.targets], values) / known.var() for part in (faces.shapes, faces.textures)
+        facemodel.attribute_vector(part[faces.targets], values) / values[rated].var()
+        for part in (faces.shapes, faces.textures)
     )
     return Instance(shape, texture.astype(np.float32))
+
+
+def residuals(ratings: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+    """What a linear regression on the covariates, (faces, columns), leaves of the ratings."""
+    design = np.column_stack([np.ones(len(ratings)), covariates])
+    left = ratings - design @ np.linalg.lstsq(design, ratings)[0]
+    if left.std() <= 1e-9 * ratings.std():
+        raise MienError("The columns that are held constant explain all of the ratings, so no direction is left.")
+    return left
+
+
+def carry_direction(direction: Instance, source: FaceSet, faces: FaceSet) -> Instance:
+    """A direction that was fitted on the `source` faces, for other faces that are in the same frame."""
+    origin, template = source.template, faces.template
+    if isinstance(origin, HeadTemplate) and isinstance(template, HeadTemplate):
+        if np.array_equal(origin.triangles, template.triangles):
+            return direction
+    elif isinstance(origin, PhotographTemplate) and isinstance(template, PhotographTemplate):
+        points = origin.shape[: len(template.shape)]  # Psychomorph's 179 points are the first of WebMorph's 189
+        apart = np.linalg.norm(points - template.shape, axis=1).mean() if len(points) == len(template.shape) else np.inf
+        if apart < SAME_SCHEME * template.frame.eye_pixels:
+            image = direction.texture.reshape(template.frame.height, template.frame.width, -1)
+            return Instance(direction.shape[: len(points)], template.sample(image, points))
+    raise MienError(
+        f"the rated faces ({len(origin.shape):,} points) and these ({len(template.shape):,} points) do not correspond "
+        "point to point. Both must be photographs with one scheme of landmarks, or heads with one mesh."
+    )
+
+
+def _numbers_by_target(faces: FaceSet, data: object, name: str) -> np.ndarray:
+    matched = by_label(data, faces.target_ids, name, spare=faces.ids)
+    try:
+        return np.array(matched, float)
+    except (TypeError, ValueError):
+        raise MienError(f"{name} must hold only numbers. Code a category as 0 and 1.") from None

@@ -1,0 +1,32 @@
+"""Whether the direction that a transform moves faces along holds for faces that it was not fitted on.
+
+That direction is the slope of the faces on their ratings. It may be mostly noise even where ridge regression predicts
+well, since ridge can pick out a small part of a code and the slope takes every part as it comes.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .ridge import Decomposition
+from .validation import CrossValidation
+
+ENDLESS = 1e8  # a penalty that dwarfs every eigenvalue, in units of their mean
+
+
+class _Slope(Decomposition):
+    """As its penalty grows, the direction of a ridge regression becomes that slope."""
+
+    @property
+    def penalties(self) -> np.ndarray:
+        return np.array([ENDLESS * (self.values.mean() or 1)])
+
+
+class DirectionValidation(CrossValidation):
+    """Its r is that between the held-out faces' ratings and their positions along the other faces' direction."""
+
+    def __init__(self, kernel: np.ndarray, divisions: np.ndarray, covariates: np.ndarray | None = None) -> None:
+        super().__init__(kernel, divisions, covariates)
+        self._repeats = [
+            [replace(fold, fitted=_Slope(**vars(fold.fitted))) for fold in folds] for folds in self._repeats
+        ]

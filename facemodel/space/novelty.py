@@ -1,0 +1,37 @@
+"""How far a new face lies from all that a set of faces could have taught a model."""
+
+import numpy as np
+
+from ..faceset import FaceSet
+from .components import gram
+
+PERCENTILE = 99
+
+
+def novelty(known: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Each new row's distance from what the known rows span, where 1 is as far as the most unusual of them lie.
+
+    The distance is the predictive standard deviation of a ridge regression. So it grows both along directions in which
+    the known rows do not vary, and far out along those in which they do. Its unit is the 99th percentile of the known
+    rows' own distances, each from the others.
+    """
+    within, across = gram(known), gram(known, others=new)
+    mean = known.mean(axis=0, dtype=float)
+    lengths = np.array([np.sum((row - mean) ** 2) for row in new])
+    penalty = within.diagonal().mean() or 1.0
+    inverse = np.linalg.inv(within + penalty * np.eye(len(within)))
+    # The terms in `sums` allow for the mean, which is fitted too. Without them a row that is left out would be known.
+    sums = inverse.sum(axis=0)
+    left_out = 1 / (inverse.diagonal() - sums**2 / sums.sum()) - penalty
+    squares = lengths - np.sum(across @ inverse * across, axis=1) + (1 - across @ sums) ** 2 / sums.sum()
+    return np.sqrt(squares.clip(0) / np.percentile(left_out, PERCENTILE))
+
+
+def face_novelty(faces: FaceSet, rows: np.ndarray, new: FaceSet) -> dict[str, np.ndarray]:
+    """The `novelty` of the new faces' `shape` and `texture` among some rows of a set, for the inner face."""
+    inner = faces.regions["inner"]
+    texels = faces.template.texels_touching(inner)
+    return {
+        "shape": novelty(faces.shapes[rows][:, inner], new.shapes[:, inner]),
+        "texture": novelty(faces.textures[rows][:, texels], new.textures[:, texels]),
+    }

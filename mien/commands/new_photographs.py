@@ -1,0 +1,182 @@
+"""mien score and mien transform: a model of a study's ratings, applied to photographs that nobody has rated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import facemodel
+import stimuli
+from analysis.prediction.ridge import fit_ridge
+from facemodel.photographs.newcomers import Newcomers, read_newcomers
+from facemodel.photographs.template import PhotographTemplate
+from facemodel.space.components import gram
+from facemodel.space.novelty import face_novelty
+from mien_io import MienError, Transaction, did_you_mean, list_folder, one_blas_thread, replace_file, some, write_table
+from mien_io.records.manifest import RatingFit
+from mien_io.settings import checked_settings
+from stimuli.settings import Transform
+
+from .. import changes, locking, ratings
+from ..folder import Folder
+from ..model import Model, ModelCache
+
+BATCH = 50  # pictures in memory
+
+
+@dataclass(frozen=True)
+class Scores:
+    """New photographs' predicted ratings."""
+
+    table: pd.DataFrame  # a row for each photograph, labelled by its id
+    fit: RatingFit  # what the model rests on, and how well it predicted held-out faces
+    warnings: list[str]
+    path: Path | None  # of scores.csv, if it was written
+
+
+@dataclass(frozen=True)
+class Transformed:
+    """New photographs, moved along a rated measure."""
+
+    pictures: pd.DataFrame  # a row for each picture: face, level, file, and the score that the model gives it
+    fit: RatingFit  # of the direction
+    scores: Scores  # of the photographs themselves
+    warnings: list[str]
+    path: Path  # the folder
+
+
+class RatingModel:
+    """Ridge regression from a coding to the mean ratings of a study's faces."""
+
+    def __init__(self, study: Folder, models: ModelCache, measure: str, coding: str | None, simulated: bool) -> None:
+        with locking.briefly(study.paths):
+            given = ratings.read_ratings(study, measure, simulated)
+        model = models.model(study, changes.faces_as_rated(study))
+        if not isinstance(template := model.faces.template, PhotographTemplate):
+            raise MienError(f"{study.file}: its faces are 3D heads, and a model of those cannot take photographs.")
+        self.template, self.space = template, model.space
+        self.rated = rated = ratings.RatedFaces(study, model.faces, given, simulated)
+        coding = coding or ("network" if "network" in study.settings.analysis.models else "combined")
+        space = _space_with(study, model, coding)
+        self._coding = space.fit_coordinates(coding, study.settings.components, whole=True)
+        self._codes = self._coding.values[rated.rows]
+        self.fit = rated.validate("ridge regression", kernel := gram(self._codes), coding, held=[])
+        self._ridge = fit_ridge(kernel, rated.scores.to_numpy())
+        self.margin = rated.margin_of_error(kernel)
+
+    def predict(self, pictures: "Sequence[stimuli.Stimulus]") -> np.ndarray:
+        batches = [pictures[start : start + BATCH] for start in range(0, len(pictures), BATCH)]
+        codes = [self._coding.transform(stimuli.StimulusViews(self.template, batch)) for batch in batches]
+        return self._ridge.predict(gram(self._codes, others=np.vstack(codes)))
+
+
+@one_blas_thread()
+def score(
+    transaction: Transaction,
+    study: Folder,
+    models: ModelCache,
+    measure: str,
+    photographs: Path,
+    output: Path | None,
+    coding: str | None,
+    simulated: bool,
+) -> Scores:
+    if output:
+        _require_a_place(study, photographs, output)
+    model = RatingModel(study, models, measure, coding, simulated)
+    scores = _scores(model, read_newcomers(photographs, model.template), output)
+    if output:
+        with transaction.new_folder(output) as draft:
+            _write_scores(scores, draft)
+    return scores
+
+
+@one_blas_thread()
+def transform(
+    transaction: Transaction,
+    study: Folder,
+    models: ModelCache,
+    measure: str,
+    photographs: Path,
+    output: Path,
+    keys: dict[str, object],
+    coding: str | None,
+    simulated: bool,
+) -> Transformed:
+    """`keys` are those of a transform recipe."""
+    recipe = checked_settings(None, {"recipe": "transform", "attribute": measure, **keys}, Transform)
+    _require_a_place(study, photographs, output)
+    model = RatingModel(study, models, measure, coding, simulated)
+    step, fit = model.rated.direction(model.space, recipe.vary, recipe.hold)
+    new = read_newcomers(photographs, model.template)
+    maker = stimuli.SetMaker(new.faces, lambda _: new.faces.ids, study.settings.seed, lambda: model.space, photographs)
+    made, scores = maker.make("simulated" if simulated else "pictures", recipe, step), _scores(model, new, output)
+    with transaction.new_folder(output) as draft:
+        saved = stimuli.save_stimuli(made, draft)
+        pictures = pd.DataFrame([{"face": one.face, "level": one.level, "file": one.file} for one in saved])
+        pictures = pictures.assign(score=model.predict(made).round(3)).join(scores.table.unusual, "face")
+        write_table(draft / "pictures.csv", list(pictures), pictures.to_dict("records"))
+        replace_file(draft / "direction.json", fit.model_dump_json(indent=1).encode())
+        _write_scores(scores, draft)
+    return Transformed(pictures, fit, scores, list(dict.fromkeys([*ratings.doubts(fit), *scores.warnings])), output)
+
+
+def _space_with(study: Folder, model: Model, coding: str) -> "facemodel.FaceSpace":
+    """A face space that has the coding. No other is computed, and a model need not be under analysis.models."""
+    if coding in model.space.codings:
+        return model.space
+    if coding in study.settings.analysis.embeddings:
+        raise MienError(f"The coding {coding!r} is a table of the study's own faces, so it cannot code new ones.")
+    later = stimuli.models.later_codings(model.faces, model.space, [coding.partition("-")[0]], model.run_network)
+    if coding not in later:
+        known = [*model.space.codings, "ica-full", "ica-shape-free", "gabor", "network"]
+        raise MienError(f"There is no coding {coding!r}. {did_you_mean(coding, known)}")
+    return model.space.with_codings(later)
+
+
+def _scores(model: RatingModel, new: Newcomers, output: Path | None) -> Scores:
+    rated, ids = model.rated, new.faces.ids
+    predicted = pd.Series(model.predict(stimuli.portraits(new.faces)), ids)
+    distances = pd.DataFrame(face_novelty(rated.faces, rated.rows, new.faces), ids)
+    far = distances.gt(1).assign(score=~predicted.between(rated.scores.min(), rated.scores.max()))
+    reasons = {
+        "shape": "Its shape is unlike the rated faces'.",
+        "texture": "Its texture is unlike the rated faces'.",
+        "score": "Its score is beyond any rated face's.",
+    }
+    table = pd.DataFrame({"score": predicted, "low": predicted - model.margin, "high": predicted + model.margin})
+    table = table.join(distances.add_suffix("_distance")).round(3)
+    table["points"] = ["detected" if face in new.detected else "given" for face in ids]
+    table["unusual"] = far.any(axis=1)
+    table["note"] = [" ".join(reasons[name] for name in far if far.at[face, name]) for face in ids]
+    table = table.reindex(sorted([*ids, *new.problems])).fillna({"note": new.problems}).rename_axis("face")
+    table["unusual"] = table.unusual.ne(False)  # also where it could not be read
+    table = table.assign(measure=model.fit.measure, simulated=model.fit.simulated)
+    warnings = ratings.doubts(model.fit)
+    if unusual := list(far.index[far.any(axis=1)]):
+        warnings.append(
+            f"{len(unusual)} of {len(ids)} photographs are far from the rated faces, so the model may not hold for "
+            f"them: {some(unusual)}."
+        )
+    warnings += [f"No score for {face}. {problem}" for face, problem in new.problems.items()]
+    return Scores(table, model.fit, warnings, output and output / "scores.csv")
+
+
+def _write_scores(scores: Scores, folder: Path) -> None:
+    table = scores.table.reset_index()
+    write_table(folder / "scores.csv", list(table), table.to_dict("records"))
+    replace_file(folder / "model.json", scores.fit.model_dump_json(indent=1).encode())
+
+
+def _require_a_place(study: Folder, photographs: Path, output: Path) -> None:
+    """Pictures that were made earlier may have been shown, so nothing is ever replaced."""
+    paths, place = study.paths, output.resolve()
+    taken = [photographs, paths.data, paths.stimuli, paths.results, paths.simulated.root, paths.power, paths.preview]
+    taken += [study.root / source] if (source := study.settings.faces.source) else []
+    taken += [study.root / recipe.folder for recipe in study.settings.folders.values()]
+    for folder in (folder for folder in taken if place.is_relative_to(folder.resolve())):
+        raise MienError(f"{output}: is within {folder}, which mien reads or replaces. Name a folder elsewhere.")
+    if place == Path.cwd() or (place.exists() and (not place.is_dir() or list_folder(place))):
+        raise MienError(f"{output}: is already there. Name a new folder for the output.")
