@@ -40,6 +40,7 @@ from .tables.reading import read_sheet as read_sheet
 from .tables.reading import read_table as read_table
 from .tables.writing import encode_table as encode_table
 from .tables.writing import write_cells as write_cells
+from .tables.writing import write_frame as write_frame
 from .tables.writing import write_table as write_table
 from .text import read_text as read_text
 from .threads import one_blas_thread as one_blas_thread

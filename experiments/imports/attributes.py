@@ -9,10 +9,10 @@ from mien_io.shell import command_line
 from mien_io.tables.cells import require_plain_numbers, tidy_cell
 
 from .columns import PEOPLE, Columns, plain
-from .layouts import REMARKS, Entry
+from .layouts import Entry
 
 Entries = Mapping[str | int, Sequence[Entry]]  # by participant, or by row where they have no ids
-USUAL = REMARKS - {"date"}  # columns that are worth offering even if everyone has the same value
+USUAL = {"age", "sex", "gender", "ethnicity", "race"}  # worth offering, whatever their values
 
 
 def attribute_name(header: str) -> str:
@@ -85,7 +85,7 @@ def _contradictions(columns: Columns, at: int, rows: dict[str | int, list[int]])
 
 
 def _describes_participants(columns: Columns, at: int, rows: dict[str | int, list[int]]) -> bool:
-    """Whether a column that was not read has one value for each participant."""
+    """Whether a column that was not read has a number or a category for each participant."""
     header = columns.header[at]
     if not attribute_name(header) or "," in header or at == columns.participant() or columns.faces.candidates(header):
         return False
@@ -96,4 +96,7 @@ def _describes_participants(columns: Columns, at: int, rows: dict[str | int, lis
         if len(found := _values(columns, at, own)) > 1:
             return False
         seen |= {value for _, value in found}
-    return len(seen) > 1 or bool(seen and plain(attribute_name(header)) in USUAL)
+    if seen and plain(attribute_name(header)) in USUAL:
+        return True
+    # Names and addresses differ for everyone, and are not offered.
+    return len(seen) > 1 and (2 * len(seen) <= len(rows) or all(read_number(value) is not None for value in seen))

@@ -21,7 +21,7 @@ from .tables import Responses
 LEFT_OUT = ("onset", "clock")
 SAME_IN_EVERY_ROW = ("task", "task_finished", "catch")  # once the exclusions are applied
 MISSING = "NA"  # R takes an empty cell of a text column for one more level
-NOT_TEXT_IN_R = re.compile(r"t|f|true|false|na|nan|inf|infinity|0x[0-9a-f]+|\d+(i|[de]\d*)", re.IGNORECASE)
+NOT_TEXT_IN_R = re.compile(r"t|f|true|false|nan|inf|infinity|0x[0-9a-f]+|\d+(i|[de]\d*)", re.IGNORECASE)
 Cells = Mapping[str, str]  # a face's or a picture's, by column
 
 
@@ -81,13 +81,16 @@ def for_other_programs(table: pd.DataFrame) -> pd.DataFrame:
         table["face"] = "f_" + table.face
     for name in table.columns:
         column = table[name].astype("Int64") if pd.api.types.is_bool_dtype(table[name]) else table[name]
+        if not pd.api.types.is_numeric_dtype(
+            column
+        ):  # or R would drop the rows of a level such as NA, for North America
+            column = column.mask(column == MISSING, f"{MISSING}_")
         table[name] = column.astype(object).where(column.notna(), MISSING) if column.hasnans else column
     return table
 
 
 def _would_not_be_text(ids: pd.Series) -> bool:
-    names = set(ids.dropna())
-    return MISSING in names or all(read_number(name) is not None or NOT_TEXT_IN_R.fullmatch(name) for name in names)
+    return all(read_number(name) is not None or NOT_TEXT_IN_R.fullmatch(name) for name in ids.dropna().unique())
 
 
 def _typed(column: pd.Series) -> pd.Series:

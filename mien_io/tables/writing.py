@@ -6,11 +6,15 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..atomic import replace_file
 from .cells import read_number
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Where the comma is decimal, a spreadsheet starts a new cell after a semicolon or a line end, whatever the quotes.
 FORMULA_START = re.compile(r'^(?=[\t\r])|(?:^|(?<=[;\t\r\n]))(?="*[=+@-])')
@@ -28,6 +32,19 @@ def encode_table(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> b
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     replace_file(path, encode_table(columns, rows))
+
+
+def write_frame(path: Path, table: "pd.DataFrame") -> None:
+    """The same for a data frame. It goes a column at a time, which matters for a table of every response."""
+    columns = []
+    for _, column in table.items():
+        cells = column.astype(object).where(column.notna(), None).tolist()
+        if column.dtype.kind not in "biuf":
+            cells = [_as_text(cell) if isinstance(cell, str) else cell for cell in cells]
+        columns.append(cells)
+    text = io.StringIO()
+    csv.writer(text).writerows(chain([map(_cell, table.columns)], zip(*columns, strict=True)))
+    replace_file(path, text.getvalue().encode())
 
 
 def write_cells(path: Path, rows: Iterable[Iterable[object]]) -> None:

@@ -12,7 +12,7 @@ from mien.commands.data import result_tables
 from mien.folder import Folder
 from mien.responses import gather
 from mien.responses.joined import for_other_programs
-from mien_io import encode_table, write_table
+from mien_io import encode_table, write_frame, write_table
 from tests.studies import add_session, edit, rate
 
 
@@ -81,6 +81,7 @@ def test_attributes_do_not_clash_and_people_with_like_ids_stay_apart(study, tmp_
     }
     saved = as_saved(table)
     assert saved[list(expected)].to_dict("list") == expected and "face_sitter" not in saved
+    assert as_saved(table.assign(region=["NA", "EU", None])).region.tolist() == ["NA_", "EU", "NA"]
 
 
 def test_asking_for_responses_that_are_not_there_says_what_to_do(study):
@@ -109,6 +110,8 @@ def test_result_tables_come_back_as_they_were_saved(tmp_path):
     )
     write_table(tmp_path / "tables" / "some.csv", list(table.columns), table.to_dict("records"))
     (tmp_path / "tables" / "._some.csv").write_bytes(b"\0\5")
+    write_frame(tmp_path / "frame.csv", table)
+    assert (tmp_path / "frame.csv").read_bytes() == (tmp_path / "tables" / "some.csv").read_bytes()
     tables = result_tables(tmp_path)
     assert list(tables) == ["some"]
     pd.testing.assert_frame_equal(tables["some"], table, check_exact=True)

@@ -49,7 +49,10 @@ def everything_in(folder):
 def test_an_import_names_the_flag_and_keeps_attributes_even_of_people_who_were_imported_before(study, layout):
     file = ratings_file(study, layout)
     said = " ".join(bring(study, file).notes)
-    assert "Passed over the columns 'rater_sex', 'Rater Age', 'story'" in said and "--attributes" in said
+    assert (
+        "Passed over the columns 'rater_sex', 'Rater Age', 'story'" in said
+        and "story" not in said.split("--attributes")[1]
+    )
     assert attributes_by_id(study).columns.empty
     again = bring(study, file, attributes=ASKED)
     assert (again.participants, again.present) == (0, 8) and "free text or no answers: story" in " ".join(again.notes)
