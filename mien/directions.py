@@ -186,6 +186,8 @@ def _why_no_ratings(study: Folder, model: Model, recipe: Transform, lack: MienEr
             'them in a second study, which names this one with study = "PATH".'
         )
     if isinstance(lack, NoRatings) and not (recipe.study or recipe.simulated):
+        if any(name.startswith(f"{recipe.attribute}/") for name in lack.measures):
+            return str(lack)
         hint = did_you_mean(recipe.attribute, [*sorted(_columns(model)), *lack.measures])
         return f"faces.csv has no column {recipe.attribute!r}, and the study has no ratings of that name. {hint}"
     return _sentence(lack)

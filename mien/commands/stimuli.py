@@ -97,7 +97,7 @@ def _with_spare_sets(transaction: Transaction, study: Folder, models: ModelCache
             "directions": records | fitted.records,
             "first_format": manifest.first_format or manifest.format,
         }
-        write_manifest(Manifest(**dict(manifest) | changed), draft)
+        write_manifest(manifest.model_copy(update=changed), draft)
         for path in _files_of(study, outdated):
             transaction.remove(path)
         # The manifest comes last, so that after a kill the next run does the work again.

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 import mien
 from analysis.prediction.direction import DirectionValidation
 from analysis.prediction.validation import random_divisions
+from benchmarks.direction_validity import share_passed
 from facemodel.space.novelty import novelty
 from mien import MienError, changes, facemodel, stimuli
 from mien.cli import app
@@ -189,6 +190,19 @@ def test_simulated_ratings_make_stimuli_only_for_simulations_and_pilots(rated, s
         second.run("p1")
 
 
+def test_each_trait_of_a_trials_task_is_a_measure(tmp_path):
+    study = mien.Study.init(tmp_path / "study", draw_faces(tmp_path / "faces", 10), "traits", seed=1)
+    edit(study, SMALL)
+    study.stimuli()
+    for slot in range(3):
+        add_session(study, f"p{slot}", slot)
+    edit(study, {"stimuli.moved": TRANSFORM | {"attribute": "traits"}})
+    with pytest.raises(MienError, match="traits/trustworthy"):
+        study.stimuli()
+    edit(study, {"stimuli.moved.attribute": "traits/dominant"})
+    assert study.stimuli().directions["moved"].measure == "traits/dominant"
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -249,6 +263,11 @@ def test_a_direction_is_tested_on_held_out_faces_as_a_plain_loop_would():
         positions[held], centred[held] = (own - own.mean() for own in (codes[held] @ slope, ratings[held]))
     found = DirectionValidation(codes @ codes.T, division).correlations(ratings[None])
     assert found.item() == pytest.approx(np.corrcoef(positions, centred)[0, 1], abs=1e-6)
+
+
+def test_the_test_of_a_direction_rarely_passes_noise_and_finds_an_effect():
+    assert share_passed(30, 0, 100) <= 0.1
+    assert share_passed(60, 2, 10) >= 0.9
 
 
 def test_few_faces_of_the_same_kind_count_as_far():
