@@ -10,6 +10,7 @@ from facemodel import Face, FaceSpace
 from facemodel.faceset import Template
 from facemodel.settings import Components
 from facemodel.space.pose import POSE_LIKE, pose_resemblance
+from mien_io import by_label
 
 from .inference import require
 
@@ -47,7 +48,7 @@ def match_probes(faces: Sequence[Face], codes: Mapping[str, pd.DataFrame]) -> pd
     gallery, tables = np.array(list(targets.values())), []
     is_own = probes.to_numpy()[:, None] == gallery
     for coding, values in codes.items():
-        distance = cdist(values.loc[probes.index], values.loc[gallery])
+        distance = cdist(*(by_label(values, ids, coding, spare="any") for ids in (probes.index, gallery)))
         own, others = distance[is_own], distance[~is_own].reshape(len(probes), -1)
         found = {"nearest": gallery[distance.argmin(axis=1)], "correct": own < others.min(axis=1) * (1 - 1e-9)}
         found["confidence"] = 1 - own / others.mean(axis=1)

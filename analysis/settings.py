@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from facemodel.space.settings import NETWORK, NetworkSettings
 from mien_io import Settings, harmless
 from mien_io.vocabulary import WrittenPath
 
@@ -17,7 +18,8 @@ class AnalysisSettings(Settings):
     regression_components: int = Field(20, ge=2, le=100)
     enter: float = Field(0.05, gt=0, lt=1)
     remove: float = Field(0.10, gt=0, le=1)
-    models: list[Literal["ica", "gabor"]] = Field(["ica", "gabor"])  # compared with the paper's four codings
+    models: list[Literal["ica", "gabor", "network"]] = Field(["ica", "gabor"])  # beside the paper's four codings
+    network: NetworkSettings = Field(default_factory=NetworkSettings)
     embeddings: dict[str, WrittenPath] = Field(default_factory=dict)  # a coding's name, and the path of its table
     baseline: list[str] | None = None  # columns of faces.csv that codings must add to; without it, sex, age and group
     d_prime_correction: Literal["log-linear", "extremes"] = "log-linear"  # of the rates that d′ is made from
@@ -36,6 +38,12 @@ class AnalysisSettings(Settings):
     def _no_endless_steps(self) -> Self:
         if self.remove < self.enter:
             raise ValueError("remove must be at least enter, or a predictor would leave as soon as it came in.")
+        return self
+
+    @model_validator(mode="after")
+    def _one_network(self) -> Self:
+        if NETWORK in self.models and NETWORK in self.embeddings:
+            raise ValueError("models and embeddings both have a coding named network. Rename the embedding.")
         return self
 
 

@@ -173,7 +173,7 @@ class Design(Settings):
 
 
 class Simulation(Settings):
-    coding: CodingName = "combined"
+    coding: Literal[CodingName, "ica-full", "ica-shape-free", "gabor", "network"] = "combined"
     noise: float = Field(1.0, ge=0, le=1000)
     effects: dict[str, list[Effect]] = Field(default_factory=dict)  # by task
     spread: float = Field(0.25, ge=0, le=10)  # by which participants and faces differ, also in each effect

@@ -61,6 +61,8 @@ from .space.components import pca as pca
 from .space.embeddings import read_embedding as read_embedding
 from .space.independent import IndependentComponents as IndependentComponents
 from .space.jets import gabor_graphs as gabor_graphs
+from .space.networks import Network as Network
+from .space.networks import Shown as Shown
 from .space.pose import estimate_pose as estimate_pose
 from .space.pose import frontal_faces as frontal_faces
 from .space.pose import pose_resemblance as pose_resemblance

@@ -15,14 +15,16 @@ from .folder import Folder
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .model import Model
+
 
 class Comparison:
-    def __init__(self, study: Folder, faces: "facemodel.FaceSet", space: "facemodel.FaceSpace") -> None:
-        self._study, self._faces, settings = study, faces, study.settings.analysis
+    def __init__(self, study: Folder, model: "Model", faces: "facemodel.FaceSet", space: "facemodel.FaceSpace") -> None:
+        self._study, self._model, self._faces, settings = study, model, faces, study.settings.analysis
         embeddings = {
             name: facemodel.read_embedding(study.root / file, faces.faces) for name, file in settings.embeddings.items()
         }
-        space = space.with_codings(stimuli.models.later_codings(faces, space, settings.models))
+        space = space.with_codings(stimuli.models.later_codings(faces, space, settings.models, model.run_network))
         with study.naming_the_file("analysis.embeddings"):
             self.space = space.with_codings(embeddings)
 
@@ -33,13 +35,21 @@ class Comparison:
 
     @cached_property
     def matches(self) -> "pd.DataFrame | None":
-        """Each probe's match under each coding that has values for all the probes. None if there is no probe."""
+        """Each probe's match under each coding that has values for all the probes. None if there is no probe.
+
+        `nearest` and `correct` use the whole coding. `confidence`, and the columns that end in `_few`, use as few
+        components as Hancock et al. did.
+        """
         if len(self._faces.targets) == len(self._faces.faces):
             return None
-        faces = sources.identification_faces(self._study, self._faces)
-        coded = self if faces is self._faces else Comparison(self._study, faces, stimuli.face_space(faces))
-        whole = {coding: values for coding, values in coded.coordinates.items() if values.notna().all(axis=None)}
-        return analysis.match_probes(faces.faces, whole)
+        faces, components = sources.identification_faces(self._study, self._faces), self._study.settings.components
+        coded = self if faces is self._faces else Comparison(self._study, self._model, faces, stimuli.face_space(faces))
+        few = {coding: values for coding, values in coded.coordinates.items() if values.notna().all(axis=None)}
+        whole = {coding: coded.space.coordinates(coding, components, whole=True) for coding in few}
+        matches, best = analysis.match_probes(faces.faces, few), analysis.match_probes(faces.faces, whole)
+        return matches.assign(
+            nearest=best.nearest, correct=best.correct, nearest_few=matches.nearest, correct_few=matches.correct
+        )
 
     def categories(self) -> tuple[list[str], dict[str, str]]:
         """The columns of faces.csv by which people might sort, and the category of each face that has them all."""

@@ -2,17 +2,25 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import facemodel
 import stimuli
 from facemodel.landmarks.files import is_model_placed
-from mien_io import digest
+from facemodel.space.settings import NETWORK
+from mien_io import MienError, did_you_mean, digest
 
 from . import changes, sources
 from .comparison import Comparison
 from .completing import Completer
 from .folder import Folder
 from .remeasuring import Remeasurer
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from .network import StudyNetwork
 
 
 class Model:
@@ -44,15 +52,75 @@ class Model:
     def remeasurer(self) -> Remeasurer:
         return Remeasurer(self._study, self.completer)
 
+    @cached_property
+    def network(self) -> "StudyNetwork":
+        from .network import StudyNetwork
+
+        return StudyNetwork(self._study)
+
+    def run_network(self, pictures: "Sequence[facemodel.Shown]") -> "np.ndarray":
+        return self.network.codes(pictures)
+
+    @property
+    def codings(self) -> list[str]:
+        """The names of those that the study compares, found without computing the later ones."""
+        settings = self._study.settings
+        network: list[str] = [NETWORK] if NETWORK in settings.analysis.models else []
+        if not settings.faces.source:
+            return network
+        ica = [f"ica-{view}" for view in self.space.views if view != "shape" and "ica" in settings.analysis.models]
+        gabor = ["gabor"] if "gabor" in settings.analysis.models else []
+        return [*self.space.codings, *ica, *gabor, *network, *settings.analysis.embeddings]
+
     @property
     def simulated_coding(self) -> str:
         """The coding that simulated participants see. Without colour, the shape is all there is to combine."""
         coding = self._study.settings.simulation.coding
+        if not (self._study.settings.faces.source or coding == NETWORK):
+            return "random"
         return "shape" if coding == "combined" and not self.faces.coloured else coding
+
+    @property
+    def simulated_space(self) -> "facemodel.FaceSpace":
+        """The face space with that coding, whether or not the analysis compares it."""
+        return self._with_later_coding(self.simulated_coding)
+
+    def space_with(self, coding: str) -> "facemodel.FaceSpace":
+        """The face space with one of the study's embeddings, or with any coding of mien's own."""
+        if (file := self._study.settings.analysis.embeddings.get(coding)) is None:
+            space = self._with_later_coding(coding)
+            if coding not in space.codings:
+                raise MienError(f"These faces have no coding {coding!r}. {did_you_mean(coding, self.codings)}")
+            return space
+        return self.space.with_codings({coding: facemodel.read_embedding(self._study.root / file, self.faces.faces)})
 
     def comparison(self) -> Comparison:
         """Made afresh, since an embedding's file may have changed."""
-        return Comparison(self._study, self.faces, self.space)
+        return Comparison(self._study, self, self.faces, self.space)
+
+    def network_codes(self, ids: Sequence[str]) -> "pd.DataFrame":
+        """The network's code of each of these stimuli, with a row for each id. It needs no face set."""
+        from .coordinates import network_codes
+
+        saved = self._study.manifest.stimuli if self._study.has_stimuli else []
+        return network_codes(self._study, self, ids, {picture.id: picture for picture in saved})
+
+    def stimulus_coordinates(self, ids: Sequence[str], coding: str) -> "pd.DataFrame":
+        """Where each of these stimuli lies in a coding's distances. One that the coding cannot see has a row of NaN."""
+        from .coordinates import face_coordinates
+
+        if coding == NETWORK and coding not in self._study.settings.analysis.embeddings:
+            return self.network_codes(ids)
+        return face_coordinates(self._study, self, ids, coding)
+
+    def begin_command(self, study: Folder) -> None:
+        """The stimuli and the network's files may have changed since the last command."""
+        self._study = study
+        self.__dict__.pop("network", None)
+
+    def _with_later_coding(self, coding: str) -> "facemodel.FaceSpace":
+        models = [coding.partition("-")[0]]  # ica-full is a coding of the model ica
+        return self.space.with_codings(stimuli.models.later_codings(self.faces, self.space, models, self.run_network))
 
 
 class ModelCache:
@@ -66,4 +134,5 @@ class ModelCache:
         key = digest([str(study.root.resolve()), study.settings.model_dump(), faces])
         if key not in self._latest:
             self._latest = {key: Model(study, listed)}
+        self._latest[key].begin_command(study)
         return self._latest[key]

@@ -5,10 +5,12 @@ import numpy as np
 import experiments
 import stimuli
 from experiments.plans import planned_conditions
+from facemodel.space.settings import NETWORK
 from mien_io import MienError, did_you_mean, stream
 from mien_io.vocabulary import FILES
 
 from . import pictures
+from .coordinates import network_codes
 from .folder import Folder
 from .model import Model
 
@@ -21,14 +23,17 @@ def observer_codes(
 ) -> dict[str, np.ndarray]:
     """Where each picture lies for a simulated participant. Completed faces are slow, and left out unless asked for.
 
-    A picture from a folder has no landmarks, and so no place in the face space. It gets a random one, near those of
-    the same person's other pictures.
+    Only a network can see a picture from a folder, which has no landmarks. In any other coding it gets a random place,
+    near those of the same person's other pictures.
     """
     settings, codes = study.settings, {}
+    if settings.simulation.coding == NETWORK:
+        return _seen_by_the_network(study, model, catalog, completions)
     if settings.faces.source:
         made = [*(pictures.completed(study, model) if completions else ()), *pictures.altered(study, model)]
         shown = [stimulus for stimulus in made if stimulus.id in catalog.stimuli]
-        codes = stimuli.stimulus_codes(model.faces, model.space, shown, model.simulated_coding, settings.components)
+        space, coding = model.simulated_space, model.simulated_coding
+        codes = stimuli.stimulus_codes(model.faces, space, shown, coding, settings.components)
     spreads = (
         np.std([codes[portrait.id] for portrait in stimuli.portraits(model.faces)], axis=0)
         if codes
@@ -41,6 +46,17 @@ def observer_codes(
         )
         codes[one.id] = person + WITHIN_A_PERSON * picture
     return codes
+
+
+def _seen_by_the_network(
+    study: Folder, model: Model, catalog: experiments.Catalog, completions: bool
+) -> dict[str, np.ndarray]:
+    """The origin is the mean of the targets' portraits or, without a face set, of all the pictures."""
+    ids = [stimulus for stimulus, one in catalog.stimuli.items() if completions or one.method is None]
+    codes = network_codes(study, model, ids, catalog.stimuli)
+    targets = codes.index.isin([catalog.portrait(face.id) for face in model.listed if face.role == "target"])
+    origin = (codes[targets] if targets.any() else codes).mean()
+    return dict(zip(ids, (codes - origin).to_numpy(), strict=True))
 
 
 def population(study: Folder, catalog: experiments.Catalog) -> experiments.Population:

@@ -105,14 +105,11 @@ class Study:
 
     def codes(self, coding: str = "combined") -> "pd.DataFrame":
         """Each face's component values under a coding."""
-        import stimuli
+        from . import sources
 
-        from .comparison import Comparison
-
-        faces = self.faces()
-        space = stimuli.face_space(faces)
-        space = space if coding in space.codings else Comparison(self._folder, faces, space).space
-        return space.code(coding, self.settings.components)
+        study = self._folder
+        model = self._models.model(study, sources.list_faces(study))
+        return model.space_with(coding).code(coding, study.settings.components)
 
     def durations(self) -> dict[str, float]:
         """About how many minutes each group's session takes."""

@@ -50,5 +50,7 @@ from .saving import encode_png as encode_png
 from .saving import read_png as read_png
 from .saving import save_stimuli as save_stimuli
 from .sets import SetMaker as SetMaker
+from .views import StimulusViews as StimulusViews
+from .views import as_shown as as_shown
 from .views import face_space as face_space
 from .views import stimulus_codes as stimulus_codes

@@ -1,28 +1,41 @@
 """The codings that came after Hancock et al., and their band-pass pictures, made from what participants see."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 
 import cv2
 import numpy as np
 
-from facemodel import Coding, FaceSet, FaceSpace, IndependentComponents, Vectors, gabor_graphs
+from facemodel import Coding, FaceSet, FaceSpace, IndependentComponents, Shown, Vectors, gabor_graphs
+from facemodel.space.codings import Views
 from facemodel.space.jets import spread_nodes
+from facemodel.space.settings import NETWORK
 
 from .finishing import band_pass
 from .masks import masked
+from .recipes import portraits
+from .views import StimulusViews
 
 WORKING_PERIOD = 8  # pixels: pictures are shrunk until a wave is this long, which keeps what the filter passes
 
 
-def later_codings(faces: FaceSet, space: FaceSpace, models: Collection[str]) -> dict[str, Coding]:
+def later_codings(
+    faces: FaceSet, space: FaceSpace, models: Collection[str], network: Callable[[Sequence[Shown]], np.ndarray]
+) -> dict[str, Coding]:
     """The named `models`, by the names of their codings. A new coding is one more entry."""
     codings: dict[str, Coding] = {}
     if "ica" in models:
         views = [view for view in ("full", "shape-free") if view in space.views]
         codings |= {f"ica-{view}": IndependentComponents(view) for view in views}
     if "gabor" in models:
-        frame, points = faces.template.frame, faces.portrait_landmarks[:, jet_nodes(faces)]
-        codings["gabor"] = Vectors(gabor_graphs(space.views["full"], points, frame.eye_pixels))
+        nodes = jet_nodes(faces)
+
+        def graphs(views: Views) -> np.ndarray:
+            return gabor_graphs(views["full"], views["landmarks"][:, nodes], faces.template.frame.eye_pixels)
+
+        codings["gabor"] = Vectors(graphs({**space.views, "landmarks": faces.portrait_landmarks}), graphs)
+    if NETWORK in models:
+        own = StimulusViews(faces.template, portraits(faces))
+        codings[NETWORK] = Vectors(network(own["shown"]), lambda views: network(views["shown"]))
     return codings
 
 

@@ -1,19 +1,25 @@
 """The pictures and points that codings are made from, with the very crop, mask and grey that participants see."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from facemodel import FaceSet, FaceSpace, estimate_pose
+from facemodel import FaceSet, FaceSpace, Shown, estimate_pose
 from facemodel.faceset import Template
-from facemodel.settings import Components
-from mien_io import in_parallel
+from facemodel.settings import Components, Frame
+from mien_io import MienError, in_parallel, some
+from mien_io.records.manifest import Description
+from mien_io.vocabulary import FILES, PORTRAIT
 
 from .masks import masked
 from .recipes import Stimulus, portraits
 
 BATCH = 100
+
+Arrays = tuple[np.ndarray, np.ndarray]  # a face's shape and texture
 
 
 def face_space(faces: FaceSet) -> FaceSpace:
@@ -26,36 +32,83 @@ def face_space(faces: FaceSet) -> FaceSpace:
     return FaceSpace(faces.ids, faces.targets, views, frontal=frontal)
 
 
+@dataclass(frozen=True)
+class StimulusViews:
+    """Any stimuli, as the `transform` of a fitted coding takes them. A view is made when a coding asks for it.
+
+    A network sees each picture as it is `shown`. The other views are drawn from the face's shape and texture, so they
+    are blind to finishing steps such as inversion: `full`, `shape-free`, `shape`, and the `landmarks` in `full`.
+
+    Parameters
+    ----------
+    template : Template
+        That of the face set on which the coding was fitted.
+    stimuli : sequence of Stimulus
+    """
+
+    template: Template
+    stimuli: Sequence[Stimulus]
+
+    @classmethod
+    def of_faces(cls, template: Template, shapes: np.ndarray, textures: np.ndarray) -> "StimulusViews":
+        """The views of faces that are given as aligned shapes and their textures."""
+
+        def stimulus(arrays: Arrays) -> Stimulus:
+            about = Description(recipe=PORTRAIT, face="", made_from=[])
+            return Stimulus("", about, lambda: arrays, partial(_view, "full", template, arrays))
+
+        return cls(template, [stimulus(arrays) for arrays in zip(shapes, textures, strict=True)])
+
+    def __getitem__(self, view: str) -> Any:
+        if view == "shown":
+            return [as_shown(stimulus, self.template.frame) for stimulus in self.stimuli]
+        # A portrait has not been softened by a warp to the mean shape and back.
+        return np.array(
+            [
+                one.draw() if view == "full" and one.about.recipe == PORTRAIT else _view(view, self.template, arrays)
+                for one, arrays in zip(self.stimuli, self._arrays, strict=True)
+            ]
+        )
+
+    @cached_property
+    def _arrays(self) -> list[Arrays]:
+        if lacking := [stimulus.id for stimulus in self.stimuli if not stimulus.arrays]:
+            raise MienError(f"{some(lacking, 3)}: only a network can code a picture that has no landmarks.")
+        return [stimulus.arrays() for stimulus in self.stimuli if stimulus.arrays]
+
+
+def as_shown(stimulus: Stimulus, frame: Frame) -> Shown:
+    """A stimulus as a network takes it. A completion may have been enlarged or turned, so it is not aligned."""
+    return Shown(stimulus.draw, frame, aligned=stimulus.about.recipe not in (FILES, "completion"))
+
+
 def stimulus_codes(
     faces: FaceSet, space: FaceSpace, others: Sequence[Stimulus], coding: str, components: Components
 ) -> dict[str, np.ndarray]:
-    """Where the portraits and some other stimuli lie in a coding's distances, by stimulus id.
+    """Where the portraits and some other stimuli lie in a coding, by stimulus id. The targets' mean is the origin.
 
-    No coding sees depth, so a profile is placed by its landmarks' depths instead, scaled to the coding's spread.
+    Shapes are coded from the front, so a profile is placed by its landmarks' depths, scaled to the coding's spread.
     """
     fitted, template = space.fit_coordinates(coding, components), faces.template
-    own, names = fitted.values, list(components.counts(coding))
-
-    def project(batch: Sequence[Stimulus]) -> np.ndarray:
-        seen = [[_view(name, template, arrays) for name in names] for arrays in (s.arrays() for s in batch if s.arrays)]
-        views = {name: np.array(view) for name, view in zip(names, zip(*seen, strict=True), strict=True)}
-        return fitted.transform(views)
-
     fronts = [stimulus for stimulus in others if stimulus.about.view != "profile"]
     batches = [fronts[start : start + BATCH] for start in range(0, len(fronts), BATCH)]
-    placed = np.vstack([own, *in_parallel(project, batches, "Coding stimuli")])
+    transformed = in_parallel(lambda batch: fitted.transform(StimulusViews(template, batch)), batches, "Coding stimuli")
+    targets = fitted.values[faces.targets]
+    placed = np.vstack([fitted.values, *transformed]) - targets.mean(axis=0)
     codes = {stimulus.id: code for stimulus, code in zip([*portraits(faces), *fronts], placed, strict=True)}
     if profiles := [stimulus for stimulus in others if stimulus.id not in codes]:
         depths = faces.shapes[faces.targets[:, None], template.landmarks, 2]
-        scale = np.sqrt(own[faces.targets].var(axis=0).sum() / depths.var(axis=0).sum())
+        scale = np.sqrt(targets.var(axis=0).sum() / depths.var(axis=0).sum())
         codes |= {
             s.id: (s.arrays()[0][template.landmarks, 2] - depths.mean(axis=0)) * scale for s in profiles if s.arrays
         }
     return codes
 
 
-def _view(name: str, template: Template, arrays: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+def _view(name: str, template: Template, arrays: Arrays) -> np.ndarray:
     shape = template.shape if name == "shape-free" else template.align(arrays[0][None])[0]
-    return (
-        shape[template.landmarks, :2] if name == "shape" else masked(template.draw(shape, arrays[1]), shape, template)
-    )
+    if name == "landmarks" and shape.shape[1] == 3:
+        return template.pixels(shape[template.landmarks])  # type: ignore[attr-defined]
+    if name in ("shape", "landmarks"):
+        return shape[template.landmarks, :2]
+    return masked(template.draw(shape, arrays[1]), shape, template)

@@ -40,7 +40,7 @@ def installed(tmp_path, monkeypatch):
 
 
 def test_the_advice_fits_the_installation_and_asks_no_index_for_mien(installed, monkeypatch):
-    wanted = installing.lab_requirements()
+    wanted = installing.requirements("lab")
     assert wanted[0].startswith("psychopy-lib>=")
     assert len(wanted) == 1 or sys.platform == "darwin"
     installed("pip", on_path=["python", "mien"])
@@ -52,7 +52,7 @@ def test_the_advice_fits_the_installation_and_asks_no_index_for_mien(installed, 
     monkeypatch.setenv("UV", "/hidden/uv")
     root, _ = installed("uv", clone=True)
     assert installing.with_lab("run") == [["/hidden/uv", "run", "--project", root, "--extra", "lab", "mien", "run"]]
-    assert installing.adding_lab() == ["/hidden/uv", "sync", "--project", root, "--extra", "lab"]
+    assert installing.adding_extra("lab") == ["/hidden/uv", "sync", "--project", root, "--inexact", "--extra", "lab"]
 
 
 def test_the_next_command_starts_as_this_one_was_started(installed, monkeypatch):

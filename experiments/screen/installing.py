@@ -1,4 +1,4 @@
-"""The commands that run this very installation, and that give it the extra `lab`.
+"""The commands that run this very installation, and that give it an extra.
 
 None names mien itself: a package index's `mien` is somebody else's, and the wheel or clone may be gone.
 """
@@ -17,19 +17,19 @@ from mien_io.shell import command_line
 ROOT = Path(__file__).resolve().parents[2]  # a clone, or else site-packages
 
 
-def adding_lab() -> str:
-    if _is_uv_project():
-        return command_line(_uv(), "sync", *_project(), "--extra", "lab")
+def adding_extra(extra: str) -> str:
+    if _is_uv_project():  # without --inexact, it would remove any other extra
+        return command_line(_uv(), "sync", *_project(), "--inexact", "--extra", extra)
     if _installed_by_uv():  # its environments have no pip
-        return command_line(_uv(), "pip", "install", "--python", sys.executable, *lab_requirements())
-    return command_line(_python(), "-m", "pip", "install", *lab_requirements())
+        return command_line(_uv(), "pip", "install", "--python", sys.executable, *requirements(extra))
+    return command_line(_python(), "-m", "pip", "install", *requirements(extra))
 
 
 def with_lab(*words: object) -> list[str]:
     """The lines that run a command of mien's that needs PsychoPy."""
     if _is_uv_project():
         return [command_line(_uv(), "run", *_project(), "--extra", "lab", "mien", *words)]
-    return [*([] if find_spec("psychopy") else [adding_lab()]), mien_command(*words)]
+    return [*([] if find_spec("psychopy") else [adding_extra("lab")]), mien_command(*words)]
 
 
 def mien_command(*words: object) -> str:
@@ -40,12 +40,12 @@ def mien_command(*words: object) -> str:
     return command_line(*(["mien"] if _on_path("mien") else [_python(), "-m", "mien"]), *words)
 
 
-def lab_requirements() -> list[str]:
+def requirements(extra: str) -> list[str]:
     """What the extra adds on this system."""
     return [
         f"{wanted.name}{wanted.specifier}"
         for wanted in map(Requirement, metadata.requires("mien") or [])
-        if wanted.marker and wanted.marker.evaluate({"extra": "lab"}) and not wanted.marker.evaluate({"extra": ""})
+        if wanted.marker and wanted.marker.evaluate({"extra": extra}) and not wanted.marker.evaluate({"extra": ""})
     ]
 
 

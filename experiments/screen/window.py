@@ -29,10 +29,11 @@ GAMMA_TOLERANCE = 0.01  # of the full output, which allows for a table of 8 bits
 def psychopy_folder() -> Path:
     """Where PsychoPy is installed, found without the seconds that importing it takes."""
     if not (spec := find_spec("psychopy")) or not spec.origin:
-        from .installing import adding_lab
+        from .installing import adding_extra
 
         too_new = sys.platform == "win32" and sys.version_info >= (3, 12)
-        fix = "On Windows it needs Python 3.11: install mien with that." if too_new else f"Add it:\n  {adding_lab()}"
+        adding = f"Add it:\n  {adding_extra('lab')}"
+        fix = "On Windows it needs Python 3.11: install mien with that." if too_new else adding
         raise MienError(f"Sessions need PsychoPy, which is in mien's extra `lab`. {fix}")
     return Path(spec.origin).parent
 

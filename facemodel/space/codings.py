@@ -9,12 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from mien_io import MienError, did_you_mean, in_parallel
+from mien_io import MienError, by_label, did_you_mean, in_parallel
 
 from ..settings import CODINGS, Components
 from .components import GramPCA, fit_gram, gram, total_variance
@@ -25,7 +25,7 @@ _multiplying = threading.Lock()
 class Views(Protocol):
     """Some pictures in each view that a coding asks for, with a row a picture. A dictionary of arrays will do."""
 
-    def __getitem__(self, view: str, /) -> np.ndarray: ...
+    def __getitem__(self, view: str, /) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -145,9 +145,12 @@ class _Function(Coding):
             joined = {view: np.concatenate([own, views[view]]) for view, own in space.views.items()}
             added = [f"picture {index + 1}" for index in range(len(views[next(iter(joined))]))]
             larger = FaceSpace([*space.ids, *added], space.targets, joined, frontal=space.frontal)
-            return np.asarray(self.function(larger, components, training), float)[len(space.ids) :]
+            return self._values(name, larger, components, training)[len(space.ids) :]
 
-        return FittedCoding.numbered(name, np.asarray(self.function(space, components, training), float), transform)
+        return FittedCoding.numbered(name, self._values(name, space, components, training), transform)
+
+    def _values(self, name: str, space: "FaceSpace", components: Components, training: np.ndarray) -> np.ndarray:
+        return np.asarray(by_label(self.function(space, components, training), space.ids, name), float)
 
 
 def _cannot_transform(name: str) -> Callable[[Views], np.ndarray]:
@@ -178,7 +181,12 @@ class FaceSpace:
         """The same faces with more codings, which every analysis then treats like the paper's."""
         if taken := [name for name in further if name in (*CODINGS, *self.further)]:
             raise MienError(f"There is already a coding named {taken[0]!r}. Choose another name.")
-        space = replace(self, further={**self.further, **further})
+        in_order = {
+            name: replace(coding, values=np.asarray(by_label(coding.values, self.ids, name)))
+            for name, coding in further.items()
+            if isinstance(coding, Vectors) and not isinstance(coding.values, np.ndarray)
+        }
+        space = replace(self, further={**self.further, **further, **in_order})
         space._grams.update(self._products)
         return space
 

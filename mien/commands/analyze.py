@@ -1,10 +1,12 @@
 """mien analyze: results/, with every table and figure and the report."""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 from experiments.tidy import table_files
 from facemodel.face import Face
+from facemodel.space.settings import NETWORK
 from mien_io import MienError, Transaction, digest, digest_file, is_writable, list_folder, replace_file
 from mien_io.transaction import OWN_FILES
 
@@ -26,7 +28,9 @@ def analyze(transaction: Transaction, study: Folder, models: ModelCache, simulat
     if simulated and not has_journals:
         raise MienError(f"{home.root}: holds no simulated participants. Run mien simulate first.")
     faces, moved = changes.shown_faces(study) if has_journals else (sources.list_faces(study), [])
-    inputs, results = _digest_of_inputs(study, home, faces), home.results
+    model = models.model(study, faces)
+    network = model.network if NETWORK in study.settings.analysis.models else None  # a lack is told before the work
+    inputs, results = _digest_of_inputs(study, home, faces, network.digest if network else None), home.results
     read_only = locking.is_read_only(study.paths) or not all(map(is_writable, (home.root, results)))
     with locking.briefly(study.paths):
         if not read_only:
@@ -45,7 +49,8 @@ def analyze(transaction: Transaction, study: Folder, models: ModelCache, simulat
         if not simulated:
             responses.require_known_exclusions(study, gathered)
             imported.require_faces(study, gathered.imported, [face.id for face in faces if face.role == "target"])
-        write_results(study, models.model(study, faces), gathered, simulated, moved, draft)
+        with network.keeping_codes(results, draft) if network else nullcontext():
+            write_results(study, model, gathered, simulated, moved, draft)
         if results == home.results:
             locking.lock(study.paths, transaction)
             if gathered.trials and is_writable(home.data):
@@ -54,18 +59,19 @@ def analyze(transaction: Transaction, study: Folder, models: ModelCache, simulat
     return results / "report.html"
 
 
-def _digest_of_inputs(study: Folder, home: Paths, faces: list[Face]) -> str:
+def _digest_of_inputs(study: Folder, home: Paths, faces: list[Face], network: str | None) -> str:
     derived = set(table_files(home.root))
     files = [path for path in data_files(home) if not (path in derived or path.is_relative_to(home.pilot))]
     files += [study.paths.manifest]
     files += [study.root / file for file in study.settings.analysis.embeddings.values()]
     described = {name: face.model_dump() for name, face in sources.describe(faces).items()}
     digests = [digest_file(path) for path in files if path.is_file()]
-    # An older mien's completions are measured from their files, so putting those back changes the results.
-    older = [one.file for one in study.manifest.stimuli if one.error and not one.finish] if study.has_stimuli else []
-    measurable = [file for file in older if (study.paths.stimuli / file).is_file()]
+    # A network, and the measures of an older mien's completions, read the files. Putting those back changes results.
+    stimuli = study.manifest.stimuli if study.has_stimuli else []
+    read = [one.file for one in stimuli if network or (one.error and not one.finish)]
+    measurable = [file for file in read if (study.paths.stimuli / file).is_file()]
     settings = study.settings.model_dump(), study.settings.trial_settings()
-    return digest([settings, described, versions(*ANALYSIS_LIBRARIES), digests, measurable])
+    return digest([settings, described, versions(*ANALYSIS_LIBRARIES), digests, measurable, network])
 
 
 def _beside_the_archive(study: Folder, simulated: bool) -> Path:

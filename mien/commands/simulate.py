@@ -25,8 +25,8 @@ def simulate(transaction: Transaction, study: Folder, models: ModelCache, partic
     settings, model = study.settings, models.model(study, changes.shown_faces(study)[0])
     with study.naming_the_file():
         experiments.check_design(settings, study.catalog)
-    coding = model.simulated_coding if settings.faces.source else "random"
-    stated, shared = SimulatedObserver(coding=coding, noise=settings.simulation.noise), population(study, study.catalog)
+    stated = SimulatedObserver(coding=model.simulated_coding, noise=settings.simulation.noise)
+    shared = population(study, study.catalog)
     codes = observer_codes(study, model, study.catalog, completions=True)
     count, design = participants * len(settings.groups), study.design().model_dump()
     with transaction.replacing_folder(study.paths.simulated.raw) as draft:

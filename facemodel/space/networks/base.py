@@ -1,0 +1,38 @@
+"""What each kind of network offers."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from mien_io import MienError, harmless
+
+from ..settings import NetworkSettings
+
+Run = Callable[[np.ndarray], np.ndarray]  # from a normalised picture, (height, width, channels), to its code
+
+
+class Backend(Protocol):
+    name: str  # for the report, and so without any folder
+    revision: str | None
+    weights: list[Path]
+    configuration: list[Path]  # the other files that its codes depend on
+    size: tuple[int, int]  # the height and width of its input
+    grey: bool  # whether that has one channel
+    defaults: NetworkSettings
+
+    def running(self) -> AbstractContextManager[Run]: ...
+
+
+@contextmanager
+def explaining(problem: str) -> Iterator[None]:
+    """These libraries have no common class of error, and nearly all of theirs come from the model's files."""
+    try:
+        yield
+    except (MienError, MemoryError):
+        raise
+    except Exception as error:
+        cause = harmless(" ".join(str(error).split())[:300]) or type(error).__name__
+        raise MienError(f"{problem}\n  The library says: {cause}") from None
