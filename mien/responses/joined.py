@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 import pandas as pd
@@ -45,12 +45,13 @@ def joined_responses(
     table = pd.DataFrame(responses.tables[task]).assign(excluded=responses.reasons[task])
     table = table.sort_values("session", key=lambda sessions: sessions.map(ranks), kind="stable")
     table = table if excluded else table[table.excluded == ""].drop(columns="excluded")
-    empty = table.columns[table.isna().all()].drop(responses.factors[task], errors="ignore") if len(table) else []
-    table = table.drop(columns=[*LEFT_OUT, *empty], errors="ignore").reset_index(drop=True)
-    for name in table.columns.intersection(list(JOINED)):
-        table[name] = table[name].map(JOINED[name].join, na_action="ignore")
+    table = table.drop(columns=list(LEFT_OUT), errors="ignore").reset_index(drop=True)
     for name in table.columns.drop("excluded", errors="ignore"):
         table[name] = _typed(table[name])
+    if len(table):
+        table = table.drop(columns=table.columns[table.isna().all()].drop(responses.factors[task], errors="ignore"))
+    # made_from stays a tuple, from which analysis.effects gives each person an effect in every role, as in the report.
+    table = _with_lists_as_text(table, JOINED.keys() - {"made_from"})
     table.insert(1, _unused(table, "participant_id"), table.participant)
     table["participant"] = table.session.map(participant_labels(responses))
     of_people = responses.attributes.reindex(table.session).set_axis(table.index)
@@ -73,7 +74,7 @@ def participant_labels(responses: Responses) -> dict[str, str]:
 
 def for_other_programs(table: pd.DataFrame) -> pd.DataFrame:
     """The table as its file has it, so that R and jamovi give each column the right type without being told."""
-    table = table.drop(columns=list(SAME_IN_EVERY_ROW), errors="ignore")
+    table = _with_lists_as_text(table.drop(columns=list(SAME_IN_EVERY_ROW), errors="ignore"), {"made_from"})
     if _would_not_be_text(table.participant):
         table["participant"] = "p_" + table.participant
     if "face" in table and _would_not_be_text(table.face):
@@ -87,6 +88,13 @@ def for_other_programs(table: pd.DataFrame) -> pd.DataFrame:
             column = column.mask(column == MISSING, f"{MISSING}_")
         table[name] = column.astype(object).where(column.notna(), MISSING) if column.hasnans else column
     return table
+
+
+def _with_lists_as_text(table: pd.DataFrame, columns: Collection[str]) -> pd.DataFrame:
+    listed = (name for name in columns if name in table)
+    return table.assign(
+        **{name: table[name].map(JOINED[name].join, na_action="ignore").replace("", None) for name in listed}
+    )
 
 
 def _would_not_be_text(ids: pd.Series) -> bool:

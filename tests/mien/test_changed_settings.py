@@ -79,7 +79,7 @@ def test_an_older_study_is_never_called_unchanged(tmp_path):
     edit(study, {"analysis.enter": 0.01})
     for one in (study, Study(study.export(tmp_path / "out").path)):
         assert changes(one) == [("analysis.enter", "0.05", "0.01")]
-        assert "It is not known whether" in (said := page(one)) and "changed after that record began" in said
+        assert "It is not known whether" in (said := page(one)) and "changed after they were first recorded" in said
 
 
 def test_a_setting_that_an_older_release_lacked_is_no_change_until_someone_sets_it(study):

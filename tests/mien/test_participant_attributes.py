@@ -10,6 +10,7 @@ from mien import MienError, Study
 from mien.folder import Folder
 from mien.responses import gather
 from mien.responses.attributes import Answer, attributes, read_value
+from mien.responses.joined import for_other_programs
 from tests.studies import add_session, edit
 
 FACES = [f"{number:03}" for number in range(1, 17)]
@@ -70,6 +71,7 @@ def test_trials_and_rows_without_ids_keep_attributes_too(study, tmp_path):
     study.import_responses(file, "trials", "matching", attributes=["age"])
     found = attributes_by_id(study)
     assert found.age.dropna().to_dict() == {"x": 30, "y": 41}
+    assert "face" not in for_other_programs(study.responses("matching"))
     assert found.sex.value_counts().to_dict() == {"female": 3, "male": 3}
 
 
