@@ -57,9 +57,10 @@ def match_probes(faces: Sequence[Face], codes: Mapping[str, pd.DataFrame]) -> pd
 
 
 def identification_table(matches: pd.DataFrame) -> pd.DataFrame:
-    """How many of the probes of `match_probes` each coding identifies."""
-    table = matches.groupby("coding", sort=False).correct.agg(correct="sum", total="size").reset_index()
-    return table.assign(share=table.correct / table.total)
+    """How many of the probes of `match_probes` each coding identifies: for each column that begins with `correct`."""
+    by_coding = matches.filter(regex="^correct").groupby(matches.coding, sort=False)
+    counts, shares = by_coding.sum(), by_coding.mean().rename(columns=lambda name: name.replace("correct", "share"))
+    return counts.assign(total=by_coding.size()).join(shares).reset_index()
 
 
 def reconstruction_errors(space: FaceSpace, view: str) -> pd.DataFrame:

@@ -45,10 +45,27 @@ class StudyNetwork:
         settings = study.settings.analysis.network
         with study.naming_the_file("analysis.network"):
             self.network = facemodel.Network(settings, study.root)
-        self.versions = versions(*libraries(settings))
-        self.digest = digest([self.network.digest, self.versions])
+        self._versions = versions(*libraries(settings))
+        self.digest = digest([self.network.digest, self._versions])
         self._folders = [study.paths.results, study.paths.simulated.results]  # where earlier codes may lie
         self._study, self._used, self._in_turn = study, dict[bytes, np.ndarray](), threading.Lock()
+
+    @property
+    def description(self) -> dict[str, object]:
+        """All that someone needs to get the same codes."""
+        network, settings = self.network, self.network.settings
+        return {
+            "model": network.name,
+            "revision": network.revision or "",
+            "weights_sha256": network.weights_sha256,
+            "layer": "last" if settings.layer is None else str(settings.layer),
+            "code": "the output" if settings.is_onnx else "the mean over positions, with any class token",
+            "width": network.size[1],
+            "height": network.size[0],
+            **settings.model_dump(include={"crop", "channels", "unit_length"}),
+            **{name: " ".join(map("{:g}".format, np.ravel(getattr(settings, name)))) for name in ("mean", "std")},
+            "libraries": " and ".join(f"{name} {self._versions[name]}" for name in libraries(settings)),
+        }
 
     def codes(self, pictures: "Sequence[facemodel.Shown]") -> np.ndarray:
         """The code of each picture, (pictures, dimensions)."""

@@ -7,7 +7,6 @@ import pandas as pd
 
 import analysis
 
-
 FACTORS = ["group", "sex", "view"]  # between participants, between faces, and within both
 
 

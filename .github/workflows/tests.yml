@@ -60,6 +60,8 @@ jobs:
         run: pip install uv; python -m uv run mien demo
       - name: Fetch the public data
         run: python -m uv run python -c "from mien import facemodel; facemodel.public.fetch('', 'the public data')"
+      - name: Add the extra for networks, with a CPU build of torch
+        run: python -m uv pip install --python .venv --torch-backend cpu --requirements pyproject.toml --extra networks
       # Not .ci/run, which allows no skip: a few tests need sample files that mien does not download.
       - name: Run the tests
         run: pip install uv; python -m uv run --extra lab pytest

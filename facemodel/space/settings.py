@@ -1,5 +1,7 @@
 """The [analysis.network] table of study.toml."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -28,6 +30,11 @@ class NetworkSettings(Settings):
     @property
     def is_onnx(self) -> bool:
         return self.model.lower().endswith(".onnx")
+
+    def is_on_the_hub(self, root: Path) -> bool:
+        """Whether the model is named as on Hugging Face, and `root` has no file or folder of that name."""
+        is_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", self.model, re.ASCII)
+        return bool(is_name) and not (self.is_onnx or (root / self.model).exists())
 
     @model_validator(mode="after")
     def _suit_the_model(self) -> Self:

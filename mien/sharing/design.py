@@ -15,6 +15,12 @@ from .records import WITHHELD
 WITH_CONTACTS = ("consent", "debrief")
 
 
+def own_network(study: Folder) -> str | None:
+    """The name of the network's file or folder, if it is not one that Hugging Face holds."""
+    network = study.settings.analysis.network
+    return None if network.is_on_the_hub(study.root) else (study.root / network.model).resolve().name
+
+
 def shared_settings(
     study: Folder, name: str, ids: NewIds, excluded: ExcludedFaces, given: dict[str, dict[str, Any]]
 ) -> str:
@@ -32,6 +38,8 @@ def shared_settings(
     for folder in settings.folders:  # the manifest has all that was read there
         table["stimuli"][folder].pop("table", None)
         table["stimuli"][folder]["folder"] = f"pictures/{folder}"
+    if network := own_network(study):
+        table["analysis"]["network"]["model"] = network
     rules, texts = settings.exclusions, table.get("texts", {})
     changes = {
         "exclusions": {"participants": ids.of(rules.participants), "namesakes": ids.like(rules.namesakes)},

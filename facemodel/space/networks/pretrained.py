@@ -18,7 +18,6 @@ CROP = 4  # eye distances: the whole head
 SIZE = 224
 IMAGENET_MEAN, IMAGENET_STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 CONFIG, PREPROCESSING, WEIGHTS = "config.json", "preprocessor_config.json", "model*.safetensors"
-NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 class Pretrained:
@@ -31,7 +30,7 @@ class Pretrained:
         self._layer, self._folder = settings.layer, root / settings.model
         if self._folder.is_dir():
             self.name = self._folder.resolve().name
-        elif NAME.fullmatch(settings.model) and not self._folder.exists():
+        elif settings.is_on_the_hub(root):
             self._folder = _downloaded(settings.model, settings.revision)
             self.name, self.revision = settings.model, self._folder.name
         else:

@@ -7,6 +7,7 @@ import facemodel
 import stimuli
 from facemodel.landmarks.doubts import doubts
 from facemodel.space.pose import WIDEST_SPREAD
+from facemodel.space.settings import NETWORK
 from stimuli.figures import plates
 
 from .. import published
@@ -54,6 +55,7 @@ def build(inputs: Inputs) -> Section:
         "real": inputs.model.real,
         "model_placed": inputs.model.model_placed,
         "nodes": len(nodes),
+        "network": inputs.model.network.network.name if NETWORK in inputs.settings.analysis.models else None,
         "view": view,
         "widest_spread": WIDEST_SPREAD,
         # Once a study has sessions a doubt no longer stops it, so the report must tell of it.

@@ -1,6 +1,9 @@
 """A methods section to start a paper from. Its page also reads what the other sections did."""
 
+import pandas as pd
+
 from analysis.memory.regression import FILTER_SHUFFLES
+from facemodel.space.settings import NETWORK
 
 from ...responses.exclusions import LISTED, allowed_delay, memory_spans
 from ..section import Inputs, Section
@@ -18,4 +21,6 @@ def build(inputs: Inputs) -> Section:
         "tested": any(map(memory_spans, responses.sessions)),
         "filter_shuffles": FILTER_SHUFFLES,
     }
-    return Section(facts=facts)
+    has_network = NETWORK in inputs.settings.analysis.models
+    tables = {"network": pd.DataFrame([inputs.model.network.description])} if has_network else {}
+    return Section(tables, facts=facts, from_responses=False)
