@@ -68,6 +68,9 @@ def workplace(london, tmp_path_factory):
     faces = copy_london(london, folder / "faces", 18, with_points=True)
     (faces / "018.tem").rename(folder / "new.tem")
     (faces / "018.jpg").rename(folder / "new.jpg")
+    (folder / "photographs").mkdir()
+    for name in ("new.jpg", "new.tem"):
+        shutil.copy(folder / name, folder / "photographs")
     (faces / "all.tps").write_text("LM=1\n10 20\nID=017\n", encoding="utf-8")
     study = mien.Study.init(folder / "study", faces, "sorting", seed=1)
     edit(study, {"pictures.width": 96, "pictures.height": 120})

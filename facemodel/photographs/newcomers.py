@@ -1,6 +1,6 @@
 """Photographs from outside a face set, brought into correspondence with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +47,8 @@ def read_newcomers(folder: Path, template: PhotographTemplate) -> Newcomers:
 
     for face, outcome in zip(lacking, in_parallel(detect, lacking, "Placing points"), strict=True):
         if isinstance(outcome, str):
-            problems[face.id] = outcome
+            other = f" Its own {len(given[face.id])} points are of another scheme." if face.id in given else ""
+            problems[face.id] = outcome + other
         else:
             points[face.id] = outcome
     detected = {face.id for face in lacking if face.id in points}
@@ -58,3 +59,11 @@ def read_newcomers(folder: Path, template: PhotographTemplate) -> Newcomers:
     if not aligned.faces:
         raise_all(list((problems | more).values()))
     return Newcomers(aligned, detected, problems | more)
+
+
+def on_its_own_shape(faces: FaceSet, row: int) -> FaceSet:
+    """One photograph as a set of its own, whose texture is its portrait, untouched by any warp."""
+    assert isinstance(faces.template, PhotographTemplate)
+    shapes, portraits = faces.shapes[row : row + 1], faces.portraits[row : row + 1]
+    template, textures = replace(faces.template, shape=shapes[0]), portraits.reshape(1, -1, portraits.shape[-1])
+    return FaceSet([faces.faces[row]], shapes, textures, portraits, faces.regions, template)

@@ -10,18 +10,20 @@ import pandas as pd
 import facemodel
 import stimuli
 from analysis.prediction.ridge import fit_ridge
-from facemodel.photographs.newcomers import Newcomers, read_newcomers
+from facemodel.photographs.newcomers import Newcomers, on_its_own_shape, read_newcomers
 from facemodel.photographs.template import PhotographTemplate
 from facemodel.space.components import gram
 from facemodel.space.novelty import face_novelty
-from mien_io import MienError, Transaction, did_you_mean, list_folder, one_blas_thread, replace_file, some, write_table
+from facemodel.space.settings import NETWORK
+from mien_io import MienError, Transaction, list_folder, one_blas_thread, replace_file, some, write_table
 from mien_io.records.manifest import RatingFit
 from mien_io.settings import checked_settings
+from stimuli.altering.blends import warp_direction
 from stimuli.settings import Transform
 
 from .. import changes, locking, ratings
 from ..folder import Folder
-from ..model import Model, ModelCache
+from ..model import ModelCache
 
 BATCH = 50  # pictures in memory
 
@@ -58,9 +60,8 @@ class RatingModel:
             raise MienError(f"{study.file}: its faces are 3D heads, and a model of those cannot take photographs.")
         self.template, self.space = template, model.space
         self.rated = rated = ratings.RatedFaces(study, model.faces, given, simulated)
-        coding = coding or ("network" if "network" in study.settings.analysis.models else "combined")
-        space = _space_with(study, model, coding)
-        self._coding = space.fit_coordinates(coding, study.settings.components, whole=True)
+        coding = coding or (NETWORK if NETWORK in study.settings.analysis.models else "combined")
+        self._coding = model.space_with(coding).fit_coordinates(coding, study.settings.components, whole=True)
         self._codes = self._coding.values[rated.rows]
         self.fit = rated.validate("ridge regression", kernel := gram(self._codes), coding, held=[])
         self._ridge = fit_ridge(kernel, rated.scores.to_numpy())
@@ -111,29 +112,30 @@ def transform(
     model = RatingModel(study, models, measure, coding, simulated)
     step, fit = model.rated.direction(model.space, recipe.vary, recipe.hold)
     new = read_newcomers(photographs, model.template)
-    maker = stimuli.SetMaker(new.faces, lambda _: new.faces.ids, study.settings.seed, lambda: model.space, photographs)
-    made, scores = maker.make("simulated" if simulated else "pictures", recipe, step), _scores(model, new, output)
+    scores = _scores(model, new, output)
+
+    def moved(faces: "facemodel.FaceSet", step: "stimuli.Instance") -> "list[stimuli.Stimulus]":
+        maker = stimuli.SetMaker(faces, lambda _: faces.ids, study.settings.seed, lambda: model.space, photographs)
+        return maker.make("simulated" if simulated else "pictures", recipe, step)
+
+    def from_its_portrait(row: int) -> "list[stimuli.Stimulus]":
+        """On the way through the rated faces' mean shape, a photograph would lose what that lacks, such as teeth."""
+        own = on_its_own_shape(new.faces, row)
+        assert isinstance(own.template, PhotographTemplate)
+        return moved(own, warp_direction(step, model.template.shape, own.template))
+
     with transaction.new_folder(output) as draft:
-        saved = stimuli.save_stimuli(made, draft)
+        saved = stimuli.save_stimuli(
+            [one for row in range(len(new.faces.ids)) for one in from_its_portrait(row)], draft
+        )
         pictures = pd.DataFrame([{"face": one.face, "level": one.level, "file": one.file} for one in saved])
-        pictures = pictures.assign(score=model.predict(made).round(3)).join(scores.table.unusual, "face")
+        pictures = pictures.assign(score=model.predict(moved(new.faces, step)).round(3)).join(
+            scores.table.unusual, "face"
+        )
         write_table(draft / "pictures.csv", list(pictures), pictures.to_dict("records"))
         replace_file(draft / "direction.json", fit.model_dump_json(indent=1).encode())
         _write_scores(scores, draft)
     return Transformed(pictures, fit, scores, list(dict.fromkeys([*ratings.doubts(fit), *scores.warnings])), output)
-
-
-def _space_with(study: Folder, model: Model, coding: str) -> "facemodel.FaceSpace":
-    """A face space that has the coding. No other is computed, and a model need not be under analysis.models."""
-    if coding in model.space.codings:
-        return model.space
-    if coding in study.settings.analysis.embeddings:
-        raise MienError(f"The coding {coding!r} is a table of the study's own faces, so it cannot code new ones.")
-    later = stimuli.models.later_codings(model.faces, model.space, [coding.partition("-")[0]], model.run_network)
-    if coding not in later:
-        known = [*model.space.codings, "ica-full", "ica-shape-free", "gabor", "network"]
-        raise MienError(f"There is no coding {coding!r}. {did_you_mean(coding, known)}")
-    return model.space.with_codings(later)
 
 
 def _scores(model: RatingModel, new: Newcomers, output: Path | None) -> Scores:

@@ -149,12 +149,17 @@ def carry_direction(direction: Instance, source: FaceSet, faces: FaceSet) -> Ins
         points = origin.shape[: len(template.shape)]  # Psychomorph's 179 points are the first of WebMorph's 189
         apart = np.linalg.norm(points - template.shape, axis=1).mean() if len(points) == len(template.shape) else np.inf
         if apart < SAME_SCHEME * template.frame.eye_pixels:
-            image = direction.texture.reshape(template.frame.height, template.frame.width, -1)
-            return Instance(direction.shape[: len(points)], template.sample(image, points))
+            return warp_direction(direction, points, template)
     raise MienError(
         f"the rated faces ({len(origin.shape):,} points) and these ({len(template.shape):,} points) do not correspond "
         "point to point. Both must be photographs with one scheme of landmarks, or heads with one mesh."
     )
+
+
+def warp_direction(direction: Instance, points: np.ndarray, template: PhotographTemplate) -> Instance:
+    """A direction whose texture lies on a shape with these `points`, with that texture on the template's shape."""
+    image = direction.texture.reshape(template.frame.height, template.frame.width, -1)
+    return Instance(direction.shape[: len(points)], template.sample(image, points))
 
 
 def _numbers_by_target(faces: FaceSet, data: object, name: str) -> np.ndarray:

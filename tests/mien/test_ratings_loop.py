@@ -235,12 +235,16 @@ def test_new_photographs_are_scored_and_the_unusual_ones_are_flagged(rated, tmp_
 
 def test_the_command_transforms_new_photographs_and_replaces_nothing(rated, tmp_path):
     new, output = draw_faces(tmp_path / "new", 2, seed=4), tmp_path / "out"
-    words = ["transform", str(rated.path), "trust", str(new), "--output", str(output), "--levels=-2,2"]
+    words = ["transform", str(rated.path), "trust", str(new), "--output", str(output), "--levels=-2,0,2"]
     assert "held-out faces' ratings with r = " in CliRunner().invoke(app, words, catch_exceptions=False).output
     pictures = pd.read_csv(output / "pictures.csv")
     assert all((output / file).is_file() for file in pictures.file) and (output / "scores.csv").is_file()
     scores = pictures.pivot(index="face", columns="level", values="score")
     assert (scores[2] > scores[-2] + 10).all()
+    portraits = facemodel.read_photographs(
+        facemodel.list_faces(draw_faces(tmp_path / "3", 3, seed=4)), rated.settings.pictures
+    )
+    assert not stimuli.differs(stimuli.portraits(portraits)[0].draw(), output / "pictures" / "001_0.png")
     for place, message in ((output, "already there"), (new / "out", "is within")):
         with pytest.raises(MienError, match=message):
             rated.score("trust", new, place)
