@@ -1,0 +1,121 @@
+"""Reverse correlation: which way in the face space do people's choices among random faces point, and is that real?
+
+A classification face is a weighted sum of the random faces. Everyone sees the same ones, so their accidents are shared
+by all participants, and each participant may follow a direction of their own. A test therefore has to take both as
+samples. Each statistic here is divided by its variance over both, and is set against two permutations: one reverses
+all the choices of some participants, and the other all the choices about some faces. The larger p counts.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..inference import require, shuffled_p
+
+FEWEST_PARTICIPANTS = 6  # with fewer, their choices cannot be reversed in enough ways for a p below .05
+FEWEST_FACES = 20
+
+
+@dataclass(frozen=True)
+class Classification:
+    """A classification face, or the difference between two, as each participant's part in it."""
+
+    parts: np.ndarray  # (participants, random faces): weights on those faces, which sum to the classification face's
+    shrinkage: float = 1  # of the parts' variance, where a mean has been taken out of them
+
+    @classmethod
+    def of(cls, weights: pd.DataFrame) -> "Classification":
+        """The mean of the participants' own classification faces, from their `choice_weights`."""
+        require(len(weights), FEWEST_PARTICIPANTS, "participants")
+        require(int(weights.any().sum()), FEWEST_FACES, "random faces")
+        return cls(weights.to_numpy() / len(weights))
+
+    @classmethod
+    def difference(cls, first: pd.DataFrame, second: pd.DataFrame) -> "Classification":
+        """One condition's less another's. Their `choice_weights` may be of the same participants, or not, or both."""
+        common = pd.concat([first, second]).mean()  # which would count as noise, were it left in
+        parts = ((first - common) / len(first)).sub((second - common) / len(second), fill_value=0)
+        return cls(parts.to_numpy(), 1 - 1 / (len(first) + len(second)))
+
+    @property
+    def weights(self) -> np.ndarray:
+        """(random faces,)"""
+        return self.parts.sum(axis=0)
+
+    def p(self, features: np.ndarray, shuffles: int, rng: np.random.Generator) -> float:
+        """Test whether it lies further from the average face than chance would put it.
+
+        `features` is (random faces, features): where each lies, with the average face at the origin.
+        """
+        samples, variance = self._samples(features, pooled=True)
+        observed = np.sum((self.weights @ features) ** 2) / variance.item()
+        nulls = (np.sum(_reversed(own, shuffles, rng) ** 2, axis=1) / (np.sum(own**2) or 1) for own in samples)
+        return max(shuffled_p(observed, null) for null in nulls)
+
+    def places(self, features: np.ndarray, shuffles: int, rng: np.random.Generator) -> pd.DataFrame:
+        """Test each feature, such as a landmark's height or a patch's lightness.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each feature, with its `change`, its `z`, and `p_corrected`. That is for all the features
+            together: it sets z against the largest z of each permutation (Nichols & Holmes 2002).
+        """
+        (samples, variance), change = self._samples(features, pooled=False), self.weights @ features
+        z, p = change / np.sqrt(variance), np.zeros(len(change))
+        for own in samples:
+            standard = own / np.sqrt(np.sum(own**2, axis=0).clip(1e-300))
+            largest = np.abs(_reversed(standard, shuffles, rng)).max(axis=1)
+            p = np.maximum(p, [shuffled_p(abs(one), largest) for one in z])
+        return pd.DataFrame({"change": change, "z": z, "p_corrected": p})
+
+    def _samples(self, features: np.ndarray, pooled: bool) -> tuple[list[np.ndarray], np.ndarray]:
+        """What each participant and each face adds to each feature; and the variance over both, if there is no effect."""
+        samples = [self.parts @ features, self.weights[:, None] * features]
+        squares = np.array([*(np.sum(own**2, axis=0) for own in samples), np.sum(self.parts**2, axis=0) @ features**2])
+        participants, faces, both = squares.sum(axis=1, keepdims=True) if pooled else squares
+        participants, both = participants / self.shrinkage, both / self.shrinkage
+        return samples, np.max([participants + faces - both, participants, faces], axis=0).clip(1e-300)
+
+
+def choice_weights(participants: np.ndarray, faces: np.ndarray, levels: np.ndarray, picked: np.ndarray) -> pd.DataFrame:
+    """Find each participant's classification face: the mean of the faces that they picked, less those on offer.
+
+    A place counts as on offer as often as that participant picked it. Someone who likes the left side then gains
+    nothing from the faces that happened to be there, even where everyone had the same faces on the left.
+
+    Parameters
+    ----------
+    participants
+        (trials,)
+    faces, levels
+        (trials, places): the number of the random face in each place, from 0, and how far it was taken. Its opposite
+        has the level −1.
+    picked
+        (trials,): the place, from 0.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each participant, and a column for each random face: its weight.
+    """
+    people, labels = pd.factorize(participants, sort=True)
+    choices = pd.DataFrame(np.eye(faces.shape[1])[picked])
+    surprises = (choices - choices.groupby(people).transform("mean")).to_numpy()
+    weights = np.zeros((len(labels), faces.max() + 1))
+    np.add.at(weights, (people[:, None], faces), surprises * levels)
+    return pd.DataFrame(weights / np.bincount(people)[:, None], pd.Index(labels, name="participant"))
+
+
+def agreement_with_the_rest(weights: pd.DataFrame, features: np.ndarray) -> pd.Series:
+    """For each participant, the cosine between their own classification face and the mean of everyone else's."""
+    own = weights.to_numpy() @ features
+    rest = own.sum(axis=0) - own
+    lengths = np.linalg.norm(own, axis=1) * np.linalg.norm(rest, axis=1)
+    return pd.Series(np.sum(own * rest, axis=1) / np.where(lengths > 0, lengths, np.nan), weights.index)
+
+
+def _reversed(parts: np.ndarray, shuffles: int, rng: np.random.Generator) -> np.ndarray:
+    """(shuffles, features): the sum of the rows of `parts`, each with a random sign."""
+    return rng.choice([-1.0, 1.0], (shuffles, len(parts))) @ parts

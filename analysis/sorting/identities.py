@@ -1,0 +1,182 @@
+"""Sorts of several pictures of each person: how often one person is split, and two are confused."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ..inference import FEWEST_PARTICIPANTS, holm, require, shuffled_p, shuffles_for
+
+MEASURES = ("piles", "split_rate", "confusion_rate", "adjusted_rand")
+
+
+@dataclass(frozen=True)
+class IdentitySorts:
+    table: pd.DataFrame  # a row for each of MEASURES
+    participants: pd.DataFrame  # a row for each participant
+    people: pd.DataFrame  # a row for each person in the pictures
+    splits: pd.DataFrame  # a row for each participant and person
+    together: pd.DataFrame  # (pictures, pictures), person by person: the share of sorters who put the two in one pile
+
+
+def has_identities(sorts: pd.DataFrame) -> bool:
+    """Whether there are two or more people, and several pictures of two or more of them."""
+    return bool(sorts.groupby("face").stimulus.nunique().gt(1).sum() > 1)
+
+
+def score_identity_sorts(
+    sorts: pd.DataFrame, shuffles: int, rng: np.random.Generator, categories: pd.Series | None = None
+) -> IdentitySorts:
+    """Count each participant's piles, splits and confusions, and test the sorts against chance.
+
+    `split_rate` is the share of the pairs of pictures of one person that were put apart, and `confusion_rate` the share
+    of the pairs of different people that were put together. Either can be made 0 without looking, by making one pile or
+    many. So each has its chance level for piles of the same sizes, and `adjusted_rand` (Hubert & Arabie 1985) joins the
+    two: it is 0 by chance, and 1 for a perfect sort.
+
+    Parameters
+    ----------
+    sorts
+        A row for each participant and picture, with the columns participant, stimulus, face (whose it is) and pile.
+    shuffles, rng
+        For the permutation tests.
+    categories
+        By face, such as its sex. `p_within_categories` then asks whether people were told from others like them.
+
+    Returns
+    -------
+    IdentitySorts
+        Its intervals are over participants, and so hold for these pictures.
+    """
+    require(sorts.participant.nunique(), FEWEST_PARTICIPANTS, "finished sorts")
+    person = sorts.groupby("stimulus").face.first().sort_values(kind="stable")
+    numbered = sorts.assign(pile=pd.factorize(sorts.pile)[0])
+    piles = numbered.pivot(index="participant", columns="stimulus", values="pile")[person.index]
+    labels, names = pd.factorize(person)
+    sorted_both, together = pairs_of_pictures(piles.to_numpy(float))
+    splits = _splits(numbered)
+    participants = splits.groupby("participant").agg(
+        pictures=("pictures", "sum"), people=("face", "size"), splits=("splits", "sum")
+    )
+    participants.insert(2, "piles", piles.nunique(axis=1))
+    participants["confusions"] = participants.splits + participants.people - participants.piles
+    participants = participants.assign(**_rates(sorted_both, together, labels[:, None] == labels))
+    # Pictures can change places only with those that the same participants sorted.
+    strata = np.unique(piles.notna(), axis=1, return_inverse=True)[1].ravel()
+    surplus = surplus_of_pairs(sorted_both, together)
+    scores = same_person_scores(surplus, labels, strata, shuffles_for(len(piles), shuffles), rng)
+    participants["p"] = [shuffled_p(own[0], own[1:]) for own in scores.T]
+    participants["p_holm"] = holm(participants.p)
+    tests = {"p": shuffled_p(scores[0].sum(), scores[1:].sum(axis=1))}
+    if categories is not None and (kinds := pd.factorize(categories.reindex(person).fillna(""))[0]).any():
+        within = same_person_scores(surplus.sum(axis=0)[None], labels, strata * len(kinds) + kinds, shuffles, rng)[:, 0]
+        tests["p_within_categories"] = shuffled_p(within[0], within[1:]) if np.ptp(within) > 1e-9 else np.nan
+    table = _means(participants).join(pd.DataFrame(tests, [MEASURES.index("adjusted_rand")]))
+    shares = together.sum(axis=0) / np.where(sorted_both.any(axis=0), sorted_both.sum(axis=0), np.nan)
+    people = _people(splits, names, labels, sorted_both, together, participants.chance_confusion_rate.to_numpy())
+    return IdentitySorts(
+        table, participants.reset_index(), people, splits, pd.DataFrame(shares, person.to_numpy(), person.index)
+    )
+
+
+def pairs_of_pictures(piles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(participants, pictures, pictures): whether they sorted both, and whether they put them in one pile.
+
+    `piles` is (participants, pictures), and NaN for a picture that someone did not have.
+    """
+    had, other = ~np.isnan(piles), ~np.eye(piles.shape[1], dtype=bool)
+    return had[:, :, None] & had[:, None, :] & other, (piles[:, :, None] == piles[:, None, :]) & other
+
+
+def surplus_of_pairs(sorted_both: np.ndarray, together: np.ndarray) -> np.ndarray:
+    """How much more each two pictures were together than chance would have them in that participant's piles."""
+    pairs = sorted_both.sum(axis=(1, 2), keepdims=True).clip(1)
+    return (together - sorted_both * together.sum(axis=(1, 2), keepdims=True) / pairs) / pairs
+
+
+def same_person_scores(
+    surplus: np.ndarray, people: np.ndarray, strata: np.ndarray, shuffles: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(1 + shuffles, participants): the surplus among pictures of one person; and then with the people shuffled.
+
+    Everyone gets the same shuffle. Participants sort the same pictures, so they all share whatever makes two of those
+    alike by accident, such as their lighting, and a test over participants would take that for identity.
+    """
+    dealt = np.tile(people, (1 + shuffles, 1))
+    for pictures in (strata == one for one in np.unique(strata)):
+        dealt[1:, pictures] = rng.permuted(dealt[1:, pictures], axis=1)
+    first, second = np.triu_indices(len(people), 1)
+    pairs, batches = surplus[:, first, second].T, np.array_split(dealt, 1 + len(dealt) * len(first) // 2**22)
+    return np.vstack([(batch[:, first] == batch[:, second]) @ pairs for batch in batches])
+
+
+def _splits(sorts: pd.DataFrame) -> pd.DataFrame:
+    mixed = sorts.groupby(["participant", "pile"]).face.transform("nunique") > 1
+    cells = sorts.assign(mixed_pile=sorts.pile.where(mixed)).groupby(["participant", "face"])
+    table = cells.agg(pictures=("pile", "size"), piles=("pile", "nunique"), shared_piles=("mixed_pile", "nunique"))
+    return table.assign(splits=table.piles - 1).reset_index()
+
+
+def _share(counted: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each participant. It is NaN where there is nothing to count among."""
+    total = among.sum(axis=(1, 2))
+    return (counted & among).sum(axis=(1, 2)) / np.where(total, total, np.nan)
+
+
+def _rates(sorted_both: np.ndarray, together: np.ndarray, same: np.ndarray) -> dict[str, np.ndarray]:
+    piled, alike, both = (_share(own, sorted_both) for own in (together, same, together & same))
+    most = (piled + alike) / 2 - piled * alike
+    return {
+        "split_rate": 1 - _share(together, sorted_both & same),
+        "chance_split_rate": 1 - piled,
+        "confusion_rate": _share(together, sorted_both & ~same),
+        "chance_confusion_rate": piled,
+        "adjusted_rand": (both - piled * alike) / np.where(most > 0, most, np.nan),
+    }
+
+
+def _means(participants: pd.DataFrame) -> pd.DataFrame:
+    values = participants[list(MEASURES)]
+    margin = (values.sem() * stats.t.ppf(0.975, (values.count() - 1).clip(1))).where(values.std() > 1e-12)
+    chance = participants.filter(like="chance_").mean().rename(lambda name: name.removeprefix("chance_"))
+    table = pd.DataFrame({"mean": values.mean(), "ci_low": values.mean() - margin, "ci_high": values.mean() + margin})
+    table["ci_low"] = table.ci_low.clip(lower=pd.Series([1, 0, 0, -1], MEASURES)).where(margin.notna())
+    table["ci_high"] = table.ci_high.clip(upper=pd.Series([np.inf, 1, 1, 1], MEASURES)).where(margin.notna())
+    table = table.assign(median=values.median(), chance=pd.Series({**chance, "adjusted_rand": 0.0}))
+    return table.assign(participants=values.count()).rename_axis("measure").reset_index()
+
+
+def _people(
+    splits: pd.DataFrame,
+    names: pd.Index,
+    labels: np.ndarray,
+    sorted_both: np.ndarray,
+    together: np.ndarray,
+    chance: np.ndarray,
+) -> pd.DataFrame:
+    """Each person's pairs of pictures, with one another and with each other person's, pooled over participants."""
+    members = np.eye(len(names))[labels]
+    pairs, piled, expected = (
+        members.T @ own @ members
+        for own in (sorted_both.sum(axis=0), together.sum(axis=0), np.tensordot(np.nan_to_num(chance), sorted_both, 1))
+    )
+    same = np.eye(len(names), dtype=bool)
+
+    def rate(counts: np.ndarray, among: np.ndarray) -> np.ndarray:
+        total = np.sum(pairs * among, axis=1)
+        return np.sum(counts * among, axis=1) / np.where(total, total, np.nan)
+
+    confused = piled * ~same / pairs.clip(1)
+    table = splits.groupby("face").agg(pictures=("pictures", "max"), piles=("piles", "mean")).loc[names]
+    return (
+        table.assign(
+            split_rate=1 - rate(piled, same),
+            chance_split_rate=1 - rate(expected, same),
+            confusion_rate=rate(piled, ~same),
+            chance_confusion_rate=rate(expected, ~same),
+            most_confused_with=np.where(confused.any(axis=1), names[confused.argmax(axis=1)], ""),
+        )
+        .rename_axis("face")
+        .reset_index()
+    )
