@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, model_validator
 
 from mien_io import Settings
 
-Asks = Literal["odd one out", "most like the target", "likeness", "difference", "identity", "trait"]
+Asks = Literal["odd one out", "most like the target", "likeness", "difference", "identity", "trait", "something else"]
 # The fewest and the most pictures on a trial.
 PICTURES: dict[Asks, tuple[int, int]] = {
     "odd one out": (3, 3),
@@ -15,6 +15,7 @@ PICTURES: dict[Asks, tuple[int, int]] = {
     "difference": (2, 2),
     "identity": (1, 1),
     "trait": (2, 9),
+    "something else": (1, 9),
 }
 
 

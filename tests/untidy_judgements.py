@@ -8,14 +8,13 @@ from analysis.judgements.triplets import Judgements, compare_judgements, distanc
 from analysis.sorting.identities import score_identity_sorts
 
 SHUFFLES = 199
+CENTRES = 1.7 * np.eye(3, 4) - 0.5
 WIDTH = {"odd one out": 3, "most like the target": 3, "likeness": 2}
 
 
 def clustered(faces, rng):
     """Places in three clusters, with some faces far out."""
-    return (rng.normal(size=(3, 4))[rng.integers(3, size=faces)] + rng.normal(size=(faces, 4))) * rng.lognormal(
-        0, 0.3, (faces, 1)
-    )
+    return (CENTRES[rng.integers(3, size=faces)] + rng.normal(size=(faces, 4))) * rng.lognormal(0, 0.3, (faces, 1))
 
 
 def judged(asks, participants, faces, rng, seen=0.0, sex_weight=0.0, trials=60):
@@ -27,7 +26,9 @@ def judged(asks, participants, faces, rng, seen=0.0, sex_weight=0.0, trials=60):
     """
     sex = rng.permutation(faces) < 0.4 * faces
     own = {name: clustered(faces, rng) for name in "abc"}
-    space = np.column_stack([(1 - seen) ** 0.5 * clustered(faces, rng), *(own[name] * (seen / 2) ** 0.5 for name in "ab")])
+    space = np.column_stack(
+        [(1 - seen) ** 0.5 * clustered(faces, rng), *(own[name] * (seen / 2) ** 0.5 for name in "ab")]
+    )
     space, codes = np.column_stack([space, sex_weight * sex]), {}
     for name, values in own.items():
         codes[name] = pd.DataFrame(np.column_stack([values, sex_weight * sex]))

@@ -6,12 +6,14 @@ samples. Each statistic here is divided by its variance over both, and is set ag
 all the choices of some participants, and the other all the choices about some faces. The larger p counts.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..inference import require, shuffled_p
+from .triplets import Judgements
 
 FEWEST_PARTICIPANTS = 6  # with fewer, their choices cannot be reversed in enough ways for a p below .05
 FEWEST_FACES = 20
@@ -48,10 +50,11 @@ class Classification:
 
         `features` is (random faces, features): where each lies, with the average face at the origin.
         """
-        samples, variance = self._samples(features, pooled=True)
-        observed = np.sum((self.weights @ features) ** 2) / variance.item()
-        nulls = (np.sum(_reversed(own, shuffles, rng) ** 2, axis=1) / (np.sum(own**2) or 1) for own in samples)
-        return max(shuffled_p(observed, null) for null in nulls)
+        length, p = np.sum((self.weights @ features) ** 2), 0.0
+        for own, variance in self._samples(features, pooled=True):
+            null = np.sum(_reversed(own, shuffles, rng) ** 2, axis=1) / (np.sum(own**2) or 1)
+            p = max(p, shuffled_p(length / variance.item(), null))
+        return p
 
     def places(self, features: np.ndarray, shuffles: int, rng: np.random.Generator) -> pd.DataFrame:
         """Test each feature, such as a landmark's height or a patch's lightness.
@@ -59,24 +62,30 @@ class Classification:
         Returns
         -------
         pandas.DataFrame
-            A row for each feature, with its `change`, its `z`, and `p_corrected`. That is for all the features
-            together: it sets z against the largest z of each permutation (Nichols & Holmes 2002).
+            A row for each feature, with its `change` and `p_corrected`. That is for all the features together: it sets
+            the feature's z against the largest z of each permutation (Nichols & Holmes 2002).
         """
-        (samples, variance), change = self._samples(features, pooled=False), self.weights @ features
-        z, p = change / np.sqrt(variance), np.zeros(len(change))
-        for own in samples:
+        change, p = self.weights @ features, np.zeros(features.shape[1])
+        for own, variance in self._samples(features, pooled=False):
             standard = own / np.sqrt(np.sum(own**2, axis=0).clip(1e-300))
             largest = np.abs(_reversed(standard, shuffles, rng)).max(axis=1)
-            p = np.maximum(p, [shuffled_p(abs(one), largest) for one in z])
-        return pd.DataFrame({"change": change, "z": z, "p_corrected": p})
+            p = np.maximum(p, [shuffled_p(z, largest) for z in np.abs(change) / np.sqrt(variance)])
+        return pd.DataFrame({"change": change, "p_corrected": p})
 
-    def _samples(self, features: np.ndarray, pooled: bool) -> tuple[list[np.ndarray], np.ndarray]:
-        """What each participant and each face adds to each feature; and the variance over both, if there is no effect."""
+    def _samples(self, features: np.ndarray, pooled: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For participants and then for faces: what each adds to each feature, and the variance of the sum.
+
+        The variance is that of the permutations, plus what the other sample varies by beyond the noise in both.
+        """
+
+        def total(squares: np.ndarray) -> np.ndarray:
+            return squares.sum(keepdims=True) if pooled else squares
+
         samples = [self.parts @ features, self.weights[:, None] * features]
-        squares = np.array([*(np.sum(own**2, axis=0) for own in samples), np.sum(self.parts**2, axis=0) @ features**2])
-        participants, faces, both = squares.sum(axis=1, keepdims=True) if pooled else squares
-        participants, both = participants / self.shrinkage, both / self.shrinkage
-        return samples, np.max([participants + faces - both, participants, faces], axis=0).clip(1e-300)
+        noise = np.sum(self.parts**2, axis=0) @ features**2
+        for own, other in (samples, samples[::-1]):
+            beyond = total(len(other) * other.var(axis=0, ddof=1) - noise).clip(0)
+            yield own, ((total(np.sum(own**2, axis=0)) + beyond) / self.shrinkage).clip(1e-300)
 
 
 def choice_weights(participants: np.ndarray, faces: np.ndarray, levels: np.ndarray, picked: np.ndarray) -> pd.DataFrame:
@@ -106,6 +115,14 @@ def choice_weights(participants: np.ndarray, faces: np.ndarray, levels: np.ndarr
     weights = np.zeros((len(labels), faces.max() + 1))
     np.add.at(weights, (people[:, None], faces), surprises * levels)
     return pd.DataFrame(weights / np.bincount(people)[:, None], pd.Index(labels, name="participant"))
+
+
+def picture_weights(judgements: Judgements, pictures: pd.DataFrame) -> pd.DataFrame:
+    """`choice_weights` on every random face. `pictures` has a row for each stimulus id, with its `face` and `level`."""
+    rows = pictures.index.get_indexer(judgements.pictures.ravel()).reshape(judgements.pictures.shape)
+    faces, levels = pictures.face.to_numpy()[rows], pictures.level.to_numpy()[rows]
+    found = choice_weights(judgements.participants, faces, levels, judgements.answers)
+    return found.reindex(columns=range(pictures.face.max() + 1), fill_value=0)
 
 
 def agreement_with_the_rest(weights: pd.DataFrame, features: np.ndarray) -> pd.Series:

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from ..inference import NotEnoughData, require, with_holm
 from ..judgement_settings import Asks
 from ..shares import Estimate
-from .overlap import Overlap, row_labels
+from .overlap import FEWEST_TRIALS, Overlap, row_labels
 
 BASELINE = "baseline"
 RATED = ("likeness", "difference")
@@ -34,6 +34,11 @@ class Judgements:
     def options(self) -> int:
         """The number of pictures on offer."""
         return self.pictures.shape[1] - (self.asks == "most like the target")
+
+    @property
+    def chance(self) -> float:
+        """The agreement of a model that knows nothing."""
+        return 0 if self.asks in RATED else 1 / self.options
 
     def only(self, rows: np.ndarray) -> "Judgements":
         """Some of the trials."""
@@ -67,7 +72,7 @@ def compare_judgements(
     Returns
     -------
     Agreement
-        Its intervals and tests take participants and faces as samples. `p` is one-sided, against `chance`. With
+        Its intervals and tests take participants and faces as samples. `p` is two-sided, against `chance`. With
         categories, the coding `baseline` knows nothing else, and `beyond_categories` is by how much a coding beats
         chance where the categories give no help.
     """
@@ -79,20 +84,22 @@ def compare_judgements(
     shown, ids = pd.factorize(judgements.pictures.ravel())
     shown = shown.reshape(judgements.pictures.shape)
     evidence = {name: model_evidence(judgements.asks, shown, distances(own.loc[ids])) for name, own in codes.items()}
-    kinds = None if categories is None else categories.reindex(ids).fillna("").to_numpy()
-    labels = None if kinds is None else pd.factorize(pd.Series(map(tuple, kinds)))[0]
-    if kinds is not None and labels is not None and labels.any():
-        differing = (kinds[:, None] != kinds).sum(axis=2).astype(float)
-        evidence[BASELINE] = model_evidence(judgements.asks, shown, differing)
+    kinds = (pd.DataFrame() if categories is None else categories).reindex(ids).fillna("").astype(str).to_numpy()
+    if (differing := (kinds[:, None] != kinds).sum(axis=2)).any():
+        evidence[BASELINE] = model_evidence(judgements.asks, shown, differing.astype(float))
+    require(len(evidence), 1, "coding that can see these pictures")
     scores = np.column_stack([trial_scores(judgements, own) for own in evidence.values()])
-    chance, found = (0 if judgements.asks in RATED else 1 / judgements.options), overlap.mean(scores)
+    chance, found = judgements.chance, overlap.mean(scores)
     low, high = np.clip([found.bound(0.025), found.bound(0.975)], -1 if judgements.asks in RATED else 0, 1)
     table = pd.DataFrame({"coding": list(evidence), "agreement": found.mean, "ci_low": low, "ci_high": high})
-    table = table.assign(**ceiling(judgements, shown), chance=chance, p=found.p_above(chance))
+    table = table.assign(**ceiling(judgements, shown), chance=chance, p=found.p(chance))
     table, lacking = with_holm(table), ""
-    if labels is not None and BASELINE in evidence:
+    if codes and differing.any():
+        known = (kinds != "").all(axis=1)[shown].all(axis=1)
+        labels = pd.factorize(pd.Series(map(tuple, kinds)))[0][shown[known]]
         try:
-            table = table.join(_beyond_categories(judgements, [evidence[name] for name in codes], labels[shown]))
+            beyond = _beyond_categories(judgements.only(known), [evidence[name][known] for name in codes], labels)
+            table = table.join(beyond)
         except NotEnoughData as lack:
             lacking = str(lack)
     table = table.assign(participants=overlap.participants, faces=overlap.faces, trials=len(scores))
@@ -168,6 +175,7 @@ def _beyond_categories(judgements: Judgements, evidence: list[np.ndarray], categ
     A pick is compared only with the other options of its own category. Ratings and distances have the mean of each
     pairing of categories taken out. Someone who saw only the categories would then agree with no coding.
     """
+    require(len(categories), FEWEST_TRIALS, "trials whose faces all have a category")
     if judgements.asks in RATED:
         pairings = row_labels(np.sort(categories, axis=1))
 
@@ -183,11 +191,11 @@ def _beyond_categories(judgements: Judgements, evidence: list[np.ndarray], categ
         alike = offered == offered[np.arange(len(offered)), judgements.answers, None]
         rows = alike.sum(axis=1) > 1
         judgements, alike = judgements.only(rows), alike[rows]
-        require(len(alike), 1, "trial on which the picked face shared its category with another")
+        require(len(alike), FEWEST_TRIALS, "trials on which the picked face shared its category with another")
         scores = [trial_scores(judgements, np.where(alike, own[rows], -np.inf)) for own in evidence]
         scores = [own - 1 / alike.sum(axis=1) for own in scores]
     found = Overlap.of(judgements.participants, judgements.faces).mean(np.column_stack(scores))
-    table = with_holm(_estimates(found, "categories").assign(p=found.p_above(0), trials=len(judgements.answers)))
+    table = with_holm(_estimates(found, "categories").assign(p=found.p(0), trials=len(judgements.answers)))
     return table.add_prefix("beyond_")
 
 

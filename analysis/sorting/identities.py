@@ -61,10 +61,8 @@ def score_identity_sorts(
     )
     participants.insert(2, "piles", piles.nunique(axis=1))
     participants["confusions"] = participants.splits + participants.people - participants.piles
-    participants = participants.assign(**_rates(sorted_both, together, labels[:, None] == labels))
-    # Pictures can change places only with those that the same participants sorted.
-    strata = np.unique(piles.notna(), axis=1, return_inverse=True)[1].ravel()
-    surplus = surplus_of_pairs(sorted_both, together)
+    participants = participants.assign(**error_rates(sorted_both, together, labels[:, None] == labels))
+    strata, surplus = sorted_by_the_same(piles.to_numpy(float)), surplus_of_pairs(sorted_both, together)
     scores = same_person_scores(surplus, labels, strata, shuffles_for(len(piles), shuffles), rng)
     participants["p"] = [shuffled_p(own[0], own[1:]) for own in scores.T]
     participants["p_holm"] = holm(participants.p)
@@ -87,6 +85,11 @@ def pairs_of_pictures(piles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     had, other = ~np.isnan(piles), ~np.eye(piles.shape[1], dtype=bool)
     return had[:, :, None] & had[:, None, :] & other, (piles[:, :, None] == piles[:, None, :]) & other
+
+
+def sorted_by_the_same(piles: np.ndarray) -> np.ndarray:
+    """A label for each picture. It can be shuffled only with the others that the same participants sorted."""
+    return np.unique(np.isnan(piles), axis=1, return_inverse=True)[1].ravel()
 
 
 def surplus_of_pairs(sorted_both: np.ndarray, together: np.ndarray) -> np.ndarray:
@@ -124,7 +127,8 @@ def _share(counted: np.ndarray, among: np.ndarray) -> np.ndarray:
     return (counted & among).sum(axis=(1, 2)) / np.where(total, total, np.nan)
 
 
-def _rates(sorted_both: np.ndarray, together: np.ndarray, same: np.ndarray) -> dict[str, np.ndarray]:
+def error_rates(sorted_both: np.ndarray, together: np.ndarray, same: np.ndarray) -> dict[str, np.ndarray]:
+    """Each participant's two rates with their chance levels, and the index. `same` marks the pairs of one person."""
     piled, alike, both = (_share(own, sorted_both) for own in (together, same, together & same))
     most = (piled + alike) / 2 - piled * alike
     return {

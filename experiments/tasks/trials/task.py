@@ -24,8 +24,8 @@ from . import design as designs
 from .observing import Judge
 from .planning import Dealer
 from .prose import procedure
-from .samplers import Item, levels
-from .settings import Level, TrialsSettings
+from .samplers import Item, levels, roles_of
+from .settings import ALL, Level, TrialsSettings
 from .staircase import Staircase
 from .table import CORRECT, PictureNames, Table
 
@@ -101,6 +101,13 @@ class Trials(TrialsSettings):
         stimuli, catalog = {one for item in self.items(context) for one in item.pictures.values()}, context.catalog
         named = {person for one in stimuli for person in catalog.people_in(one) or [catalog.target(one)]}
         return named | super().people_shown(context, even_in_part)
+
+    def roles(self) -> tuple[list[str], list[str]]:
+        """Those of a trial's pictures that are only shown, and those that can be picked."""
+        named = [role for role in designs.shown_roles(self) if role != ALL]
+        roles = list(dict.fromkeys([*([] if self.table else roles_of(self)), *named, *self.pictures]))
+        on_offer = list(map(str, designs.offered(self, roles))) if self.response.pick else []
+        return [role for role in roles if role not in on_offer], on_offer
 
     def items(self, context: PlanContext) -> list[Item]:
         """Every item in every condition. A table's are the same for everyone, and so are worked out once."""
@@ -212,6 +219,11 @@ class Trials(TrialsSettings):
             return None
         judge = Judge(self, trials, observer)
         return np.transpose([judge.outcomes(observer.rng, study) for study in range(studies)])
+
+    def answer_places(self, trials: list[Trial], observer: Observer, studies: int) -> np.ndarray:
+        """For `mien power`, (trials, studies): the place of each answer among those on offer, from 0 at the left."""
+        judge = Judge(self, trials, observer)
+        return np.transpose([judge.answers(observer.rng, study)[0] for study in range(studies)])
 
     def _response_kind(self, trial: Trial) -> ResponseKind:
         response = self.response
