@@ -170,8 +170,9 @@ class JudgedTrials:
         if not whole:
             odd = max(readings, key=np.sum).any(axis=1).argmin()
             raise MienError(
-                f"the response {given[odd]!r} is not a picture of its trial, one of the columns {some(columns[start:])}, "
-                f"or a place from 1 to {count}. Write all responses in one of those ways, or import them with --code."
+                f"the response {given[odd]!r} is not a picture of its trial, one of the columns "
+                f"{some(columns[start:])}, or a place from 1 to {count}. Write all responses in one of those ways, "
+                "or import them with --code."
             )
         if any((one != whole[0]).any() for one in whole):
             raise MienError("the responses could be places or the names of pictures. Import them with --code.")

@@ -1,6 +1,7 @@
 """The random faces that a task of reverse correlation showed, as weighted sums of the face set's targets."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -52,11 +53,20 @@ class RandomFaces:
         weights = {part: np.array([own[part] for own in each]) for part in fitted.fits}
         return cls(fitted, listed[ids[0]][1], pictures, weights, len(set(then) - set(today)))
 
-    @property
+    @cached_property
     def features(self) -> np.ndarray:
         """(random faces, components): all those of shape and of texture, with the same variance in the two."""
-        parts = [(self.weights[part], fit) for part, fit in self.model.fits.items()]
-        return np.hstack([own @ fit.scores[: own.shape[1]] / np.sqrt(fit.variances.sum()) for own, fit in parts])
+        return np.hstack([self.weights[part] @ scores for part, scores in self._scores.items()])
+
+    @property
+    def target_features(self) -> np.ndarray:
+        """The same for the real faces."""
+        return np.hstack(list(self._scores.values()))
+
+    @property
+    def _scores(self) -> dict[str, np.ndarray]:
+        count, fits = len(self.model.faces.targets), self.model.fits
+        return {part: fit.scores[:count] / np.sqrt(fit.variances.sum()) for part, fit in fits.items()}
 
     def direction(self, weights: np.ndarray) -> dict[str, np.ndarray]:
         """A weighted sum of the random faces as each part's weights on the targets."""

@@ -133,6 +133,12 @@ def agreement_with_the_rest(weights: pd.DataFrame, features: np.ndarray) -> pd.S
     return pd.Series(np.sum(own * rest, axis=1) / np.where(lengths > 0, lengths, np.nan), weights.index)
 
 
+def variance_between(scores: np.ndarray, categories: np.ndarray) -> float:
+    """The share of the variance in the real faces' scores that lies between their categories, where those are known."""
+    known = pd.Series(scores[categories != ""])
+    return float(known.groupby(categories[categories != ""]).transform("mean").var() / (known.var() or np.nan))
+
+
 def _reversed(parts: np.ndarray, shuffles: int, rng: np.random.Generator) -> np.ndarray:
     """(shuffles, features): the sum of the rows of `parts`, each with a random sign."""
     return rng.choice([-1.0, 1.0], (shuffles, len(parts))) @ parts

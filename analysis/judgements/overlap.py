@@ -1,7 +1,6 @@
 """The mean of trials that each show several faces, when participants and faces are both samples."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -12,72 +11,64 @@ from ..shares import Estimate, participant_weights
 
 FEWEST_FACES = 12
 FEWEST_TRIALS = 30
+MOST_FOR_A_FACE = 0.5  # of the trials. Leaving out a face that is on more leaves too little.
 
 
 @dataclass(frozen=True)
 class Overlap:
     """Which trials are not independent, because they share their participant or any of their faces.
 
-    Each set of samples (a participant, a face, two faces, a participant with a face, and so on) makes a cluster of the
-    trials that have them all. Adding the clusters of odd sets and subtracting those of even sets counts every two
-    trials that share anything exactly once. This is the variance of Cameron, Gelbach & Miller (2011), extended to faces
-    that can come in any place as Aronow, Samii & Assenova (2015) do for pairs.
+    Each matrix is (clusters, trials), and holds the weights of the trials in each cluster.
     """
 
     weights: np.ndarray  # (trials,), with a sum of 1
-    clusters: sparse.csr_array  # (clusters, trials): the weight of each trial in it
-    signs: np.ndarray  # (clusters,)
-    of_participants: np.ndarray  # (clusters,): marks those that are one participant's trials
-    of_faces: np.ndarray  # (clusters,): marks those that are made by faces alone
-    participants: int
-    faces: int
-    freedom: float
+    participants: sparse.csr_array
+    faces: sparse.csr_array  # a trial is in the cluster of each face that it shows
+    items: sparse.csr_array  # the trials that show the very same faces
+    faces_an_item: np.ndarray  # (items,)
 
     @classmethod
     def of(cls, participants: np.ndarray, faces: np.ndarray) -> "Overlap":
         """From each trial's participant, (trials,), and the faces that it showed, (trials, pictures)."""
         people, shown = pd.factorize(participants)[0], pd.factorize(faces.ravel())[0].reshape(faces.shape)
-        counts = len(np.unique(people)), len(np.unique(shown))
-        require(counts[0], FEWEST_PARTICIPANTS, "participants")
-        require(counts[1], FEWEST_FACES, "faces")
+        require(len(np.unique(people)), FEWEST_PARTICIPANTS, "participants")
+        require(len(np.unique(shown)), FEWEST_FACES, "faces")
         require(len(people), FEWEST_TRIALS, "trials")
         weights = participant_weights(people)
         weights /= weights.sum()
-        samples = np.sort(np.column_stack([people, counts[0] + shown]), axis=1)
-        samples[:, 1:][samples[:, 1:] == samples[:, :-1]] = -1  # two pictures of one face are one sample
-        blocks, signs, firsts, sizes = [], [], [], []
-        for size in range(1, samples.shape[1] + 1):
-            sets = np.vstack([samples[:, places] for places in combinations(range(samples.shape[1]), size)])
-            whole = np.flatnonzero(sets.min(axis=1) >= 0)
-            trials, labels = whole % len(people), row_labels(sets[whole])
-            first = sets[whole[np.unique(labels, return_index=True)[1]], 0]
-            blocks.append(sparse.csr_array((weights[trials], (labels, trials)), (len(first), len(people))))
-            signs.append(np.full(len(first), 1 if size % 2 else -1))
-            firsts.append(first)
-            sizes.append(np.full(len(first), size))
-        clusters, sign = sparse.vstack(blocks, format="csr"), np.concatenate(signs)
-        of_faces = np.concatenate(firsts) >= counts[0]
-        of_participants = ~of_faces & (np.concatenate(sizes) == 1)
-        shares = clusters.sum(axis=1) ** 2
-        # One over the chance that two trials overlap is the number of independent sets of trials that they are worth.
-        independent = 1 / max(shares[of_participants].sum(), shares[of_faces] @ sign[of_faces] / faces.shape[1])
-        found = cls(weights, clusters, sign, of_participants, of_faces, *counts, max(independent - 1, 1))
-        require(int(shares @ sign < 0.95), 1, "set of trials that shares no face and no participant with the others")
-        return found
+        items = row_labels(np.sort(shown, axis=1))
+        by_participant, by_face, by_item = ((members(labels) > 0) * weights for labels in (people, shown, items))
+        # A face that is on most trials, such as one standard for all pairs, is a part of the design and no sample.
+        by_face = by_face.tocsr()[np.flatnonzero(by_face.sum(axis=1) <= MOST_FOR_A_FACE)]
+        counts = (by_face > 0).sum(axis=0)[np.unique(items, return_index=True)[1]]
+        return cls(weights, by_participant.tocsr(), by_face, by_item.tocsr(), counts.clip(1))
 
     def mean(self, values: np.ndarray) -> Estimate:
-        """Estimate the mean of each column of `values`, which is (trials, columns)."""
+        """Estimate the mean of each column of `values`, which is (trials, columns).
+
+        The variance adds a jackknife over faces to one over participants. Leaving out a face takes away every trial
+        that showed it, so the first counts a triplet's own noise three times, and the second counts a trial's once
+        more. Those repeats are subtracted, but neither part may fall below the noise itself.
+        """
         mean = self.weights @ values
-        squares, shares = (self.clusters @ (values - mean)) ** 2, self.clusters.sum(axis=1) ** 2
-        # The residuals lack the mean's own error. Dividing by the share of independent pairs of trials restores it.
-        # The estimate for both samples is noisy, and is not allowed to fall below that for either.
-        variances = [
-            signs @ squares / (1 - signs @ shares)
-            for signs in (self.signs, self.signs * self.of_participants, self.signs * self.of_faces)
-        ]
-        error = np.sqrt(np.max(variances, axis=0))
-        counts = (np.full(len(mean), one) for one in (self.freedom, len(values), self.participants, self.faces))
-        return Estimate(mean, np.where(error > 1e-9, error, np.nan), *counts)
+        residuals = values - mean
+        of_trials, of_items = self.weights**2 @ residuals**2, (self.items @ residuals) ** 2
+        (of_people, people), (of_faces, faces) = (_jackknife(own, residuals) for own in (self.participants, self.faces))
+        of_faces = np.maximum(of_faces - (self.faces_an_item - 1) @ of_items, of_items.sum(axis=0))
+        variance = of_faces + (of_people - of_trials).clip(0)
+        variance = np.where(variance > 1e-18, variance, np.nan)
+        # Satterthwaite's degrees of freedom. Faces count by how many trials they could make with none in common.
+        share = np.minimum(of_people / variance, 1)
+        sets = faces / self.faces_an_item.mean()
+        freedom = np.minimum(max(people - 1, 1) / share.clip(1e-9) ** 2, max(sets - 1, 1))
+        counts = (np.full(len(mean), one) for one in (len(values), self.participants.shape[0], self.faces.shape[0]))
+        return Estimate(mean, np.sqrt(variance), freedom, *counts)
+
+
+def members(labels: np.ndarray) -> sparse.csr_array:
+    """(labels, rows): how often each row of `labels`, which may have several columns, holds each."""
+    rows = np.repeat(np.arange(len(labels)), labels.size // len(labels))
+    return sparse.csr_array((np.ones(labels.size), (labels.ravel(), rows)))
 
 
 def row_labels(rows: np.ndarray) -> np.ndarray:
@@ -86,3 +77,10 @@ def row_labels(rows: np.ndarray) -> np.ndarray:
     for column in rows.T:
         labels = pd.factorize(labels * (column.max(initial=0) + 1) + column)[0]
     return labels
+
+
+def _jackknife(clusters: sparse.csr_array, residuals: np.ndarray) -> tuple[np.ndarray, float]:
+    """The variance from leaving out each cluster in turn, and Kish's effective number of them."""
+    sizes = clusters.sum(axis=1)
+    effective = float(sizes.sum() ** 2 / np.sum(sizes**2))
+    return np.sum((clusters @ residuals / (1 - sizes[:, None])) ** 2, axis=0) * (1 - 1 / effective), effective

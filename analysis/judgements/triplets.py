@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import integrate, sparse, special
+from scipy import integrate, special
 from scipy.spatial.distance import cdist
 
 from ..inference import NotEnoughData, require, with_holm
 from ..judgement_settings import Asks
 from ..shares import Estimate
-from .overlap import FEWEST_TRIALS, Overlap, row_labels
+from .overlap import FEWEST_TRIALS, Overlap, members, row_labels
 
 BASELINE = "baseline"
 RATED = ("likeness", "difference")
@@ -58,7 +58,7 @@ def compare_judgements(
     """Find how well each coding's distances agree with people's triplets or ratings of pairs.
 
     For picks, `agreement` is the share of trials on which the coding picks as the participant did. For ratings it is
-    the mean of the participants' Spearman correlations with the coding's distances, signed so that agreeing is positive.
+    the mean of the participants' Spearman correlations with the coding's distances. Agreeing is positive.
 
     Parameters
     ----------
@@ -102,7 +102,7 @@ def compare_judgements(
             table = table.join(beyond)
         except NotEnoughData as lack:
             lacking = str(lack)
-    table = table.assign(participants=overlap.participants, faces=overlap.faces, trials=len(scores))
+    table = table.assign(participants=found.participants, faces=len(np.unique(judgements.faces)), trials=len(scores))
     return Agreement(table, _differences(pd.DataFrame(scores, columns=list(evidence)), overlap), lacking)
 
 
@@ -148,7 +148,7 @@ def ceiling(judgements: Judgements, shown: np.ndarray) -> dict[str, float]:
 
     def of_others(values: np.ndarray) -> np.ndarray:
         """For each trial, the sum over other people's trials of the same pictures."""
-        return _cluster_sums(values, items) - _cluster_sums(values, own_items)
+        return (members(items) @ values)[items] - (members(own_items) @ values)[own_items]
 
     others = of_others(np.ones((len(items), 1)))[:, 0]
     if len(np.unique(items[others > 0])) < FEWEST_REPEATED:
@@ -222,9 +222,3 @@ def _parts_of_a_correlation(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """For standard scores: values whose mean is their correlation, and which vary as each trial's influence on it."""
     squares = (x**2 + y**2) / 2
     return x * y - np.mean(x * y) * (squares - squares.mean())
-
-
-def _cluster_sums(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each row of `values`, the sum of the rows that have its label."""
-    members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    return (members @ values)[labels]

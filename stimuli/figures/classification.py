@@ -90,9 +90,8 @@ class FacePlaces:
         moves = np.column_stack([own.change * own.reliable for own in (across, down)])
         starts = (across[["x", "y"]].to_numpy() + 0.5) * MAP_ZOOM
         for start, move in zip(starts[moves.any(axis=1)], moves[moves.any(axis=1)], strict=True):
-            # From where the point lies in the opposite to where it lies in the classification face.
-            ends = (np.round(start + sign * GAIN * MAP_ZOOM * move).astype(int).tolist() for sign in (-1, 1))
-            cv2.arrowedLine(picture, next(ends), next(ends), ARROW, MAP_ZOOM, cv2.LINE_AA, tipLength=0.3)
+            ends = np.round([start, start + GAIN * MAP_ZOOM * move]).astype(int).tolist()
+            cv2.arrowedLine(picture, ends[0], ends[1], ARROW, 1, cv2.LINE_AA, tipLength=0.3)
         return picture
 
 

@@ -9,7 +9,12 @@ import pandas as pd
 import stimuli
 from analysis.figures.judgements import agreement_with_the_rest as plot_agreement
 from analysis.inference import ALPHA, NotEnoughData, require, shuffles_for, with_holm
-from analysis.judgements.classification import Classification, agreement_with_the_rest, picture_weights
+from analysis.judgements.classification import (
+    Classification,
+    agreement_with_the_rest,
+    picture_weights,
+    variance_between,
+)
 from experiments.tasks.trials.design import IMPLICIT
 from stimuli.figures.classification import GAIN, FacePlaces, classification_faces
 from stimuli.figures.plates import plate
@@ -58,6 +63,10 @@ def _task(inputs: Inputs, reader: JudgedTrials, task: str, rows: pd.DataFrame) -
         participants=("participant", "size"), trials=("trials", "sum"), agreement=("agreement", "median")
     )
     table["p"] = [one.p(features, shuffles, rng) for one in found.values()]
+    kinds = reader.categories([reader.catalog.portrait(face.id) for face in inputs.model.faces.target_faces])
+    for column in (kinds := kinds.loc[:, kinds.nunique() > 1]):
+        scores = (random.target_features @ (one.weights @ features) for one in found.values())
+        table[f"variance_by_{column}"] = [variance_between(own, kinds[column].to_numpy()) for own in scores]
     places, figures = _places_and_pictures(inputs, task, random, found, shuffles, rng)
     tables = {"classification": with_holm(table.reset_index()), "classification_places": places}
     tables["classification_participants"] = with_ids(inputs, participants)
@@ -67,7 +76,8 @@ def _task(inputs: Inputs, reader: JudgedTrials, task: str, rows: pd.DataFrame) -
         compared = pd.DataFrame(pairs, columns=["condition", "against"]).assign(p=list(tests))
         tables["classification_differences"] = with_holm(compared)
     figures[f"classification_agreement_{task}.svg"] = plot_agreement(participants)
-    facts = {"shuffles": shuffles, "gain": GAIN, "faces": len(features), "missing": random.missing}
+    facts: dict[str, object] = {"shuffles": shuffles, "gain": GAIN, "faces": len(features), "missing": random.missing}
+    facts["categories"] = list(kinds)
     return Section(tables, figures, facts, lacking=lacking)
 
 
