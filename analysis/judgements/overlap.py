@@ -12,6 +12,9 @@ from ..shares import Estimate, participant_weights
 FEWEST_FACES = 12
 FEWEST_TRIALS = 30
 MOST_FOR_A_FACE = 0.5  # of the trials. Leaving out a face that is on more leaves too little.
+# The estimate of the faces' variance is itself noisy. With every repeat of a pair's noise taken out of it, 7% of
+# simulated studies with no effect were significant, so this much of one repeat is left in.
+KEPT_REPEAT = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ class Overlap:
         residuals = values - mean
         of_trials, of_items = self.weights**2 @ residuals**2, (self.items @ residuals) ** 2
         (of_people, people), (of_faces, faces) = (_jackknife(own, residuals) for own in (self.participants, self.faces))
-        of_faces = np.maximum(of_faces - (self.faces_an_item - 1) @ of_items, of_items.sum(axis=0))
+        repeats = (self.faces_an_item - 1 - KEPT_REPEAT).clip(0)
+        of_faces = np.maximum(of_faces - repeats @ of_items, of_items.sum(axis=0))
         variance = of_faces + (of_people - of_trials).clip(0)
         variance = np.where(variance > 1e-18, variance, np.nan)
         # Satterthwaite's degrees of freedom. Faces count by how many trials they could make with none in common.
