@@ -72,7 +72,7 @@ def test_the_ceiling_is_what_the_true_model_reaches_whatever_the_places(rng):
 
 @pytest.mark.parametrize("asks", ["odd one out", "most like the target", "likeness"])
 def test_a_coding_that_shares_only_sex_with_people_does_nothing_beyond_it(asks, rng):
-    trials, codes, sex = untidy.judged(asks, 20, 50, rng, seen=0.7, sex_weight=6)
+    trials, codes, sex = untidy.judged(asks, 20, 80, rng, seen=0.7, sex_weight=6, trials=200)
     found = compare_judgements(trials, codes, sex)
     table = found.table.set_index("coding")
     assert table.p_holm.max() < 0.01 and table.beyond_p["c"] > 0.05 and table.beyond_p["a"] < 0.05
@@ -135,7 +135,7 @@ def test_a_participant_who_chooses_the_other_way_disagrees_with_the_rest(rng):
     [
         (untidy.triplet_tests, ("odd one out", 20, 50), 30),
         (untidy.triplet_tests, ("likeness", 20, 30), 30),
-        (untidy.identity_tests, (10, 4, 5), 20),
+        (untidy.identity_tests, (6, 4, 5), 40),
         (untidy.classification_tests, (20, 100), 40),
     ],
 )

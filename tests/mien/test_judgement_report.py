@@ -48,7 +48,7 @@ def imported(study, name, rows, judgement, **options):
 def made(preset_faces, tmp_path_factory):
     """Each preset's study with its stimuli, of which a test gets a copy."""
     root, faces = tmp_path_factory.mktemp("judged"), preset_faces
-    changes = {"triplets": {"tasks.similarity.count": 40}, "reverse-correlation": {"stimuli.random.count": 40}}
+    changes = {"triplets": {"tasks.similarity.count": 40}, "reverse-correlation": {"stimuli.random.count": 80}}
 
     def copy(preset, to):
         if not (root / preset).exists():
@@ -100,12 +100,7 @@ def test_pairs_and_targets_are_analysed_and_have_their_power(asks, changes, made
 
 def test_imported_triplets_may_name_the_picture_its_column_or_its_place(made, tmp_path):
     study, rng = made("triplets", tmp_path), np.random.default_rng(0)
-    shown = np.array(
-        [
-            rng.permutation([1, 3, 5, 7, 9, 11, 13][at % 7 :][:1] + [*rng.choice(range(2, 25, 2), 2, False)])
-            for at in range(90)
-        ]
-    )
+    shown = rng.permuted([[1 + 2 * (at % 12), *rng.choice(range(2, 25, 2), 2, False)] for at in range(90)], axis=1)
     places, columns = (shown % 2).argmax(axis=1), ["Left", "middle", "right"]  # the only woman is the odd one out
     ways = {
         "named": [f"faces/{row[place]:03}.png" for row, place in zip(shown, places, strict=True)],
@@ -172,7 +167,7 @@ def test_a_classification_face_is_made_of_the_very_faces_that_were_shown(made, t
 def test_imported_choices_of_the_lower_mouth_give_a_direction_that_lowers_it(made, tmp_path):
     study = made("reverse-correlation", tmp_path)
     folder, model = model_of(study)
-    ids = np.array([[f"random/random{number:03}_{level}" for level in (1, -1)] for number in range(1, 41)])
+    ids = np.array([[f"random/random{number:03}_{level}" for level in (1, -1)] for number in range(1, 81)])
     random, faces = RandomFaces.of(folder, model, ids), model.faces
     heights = faces.shapes[faces.targets][:, faces.regions["mouth"], 1].mean(axis=1)
     lower, rng = random.weights["shape"] @ heights > 0, np.random.default_rng(0)
