@@ -13,7 +13,8 @@ FEWEST_FACES = 12
 FEWEST_TRIALS = 30
 MOST_FOR_A_FACE = 0.5  # of the trials. Leaving out a face that is on more leaves too little.
 # The estimate of the faces' variance is itself noisy. With every repeat of a pair's noise taken out of it, 7% of
-# simulated studies with no effect were significant, so this much of one repeat is left in.
+# simulated studies with no effect were significant, so this much is left in. Triplets have a margin already, since
+# those that share two faces are counted twice.
 KEPT_REPEAT = 0.5
 
 
@@ -57,7 +58,7 @@ class Overlap:
         residuals = values - mean
         of_trials, of_items = self.weights**2 @ residuals**2, (self.items @ residuals) ** 2
         (of_people, people), (of_faces, faces) = (_jackknife(own, residuals) for own in (self.participants, self.faces))
-        repeats = (self.faces_an_item - 1 - KEPT_REPEAT).clip(0)
+        repeats = self.faces_an_item - 1 - KEPT_REPEAT * (self.faces_an_item == 2)
         of_faces = np.maximum(of_faces - repeats @ of_items, of_items.sum(axis=0))
         variance = of_faces + (of_people - of_trials).clip(0)
         variance = np.where(variance > 1e-18, variance, np.nan)

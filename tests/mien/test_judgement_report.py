@@ -20,7 +20,7 @@ from tests.mien.test_presets import text
 from tests.presets import preset_study
 from tests.studies import edit
 
-QUICK = {"analysis.models": [], "analysis.shuffles": 200, "power.repeats": 20}
+QUICK = {"analysis.models": [], "analysis.shuffles": 200, "power.repeats": 20, "simulation.noise": 0.4}
 
 
 def table(report, name):
