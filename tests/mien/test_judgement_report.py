@@ -102,13 +102,14 @@ def test_imported_triplets_may_name_the_picture_its_column_or_its_place(made, tm
     study, rng = made("triplets", tmp_path), np.random.default_rng(0)
     shown = rng.permuted([[1 + 2 * (at % 12), *rng.choice(range(2, 25, 2), 2, False)] for at in range(90)], axis=1)
     places, columns = (shown % 2).argmax(axis=1), ["Left", "middle", "right"]  # the only woman is the odd one out
+    cells = [[rng.choice([f"{face}", f"{face:03}", f"{face:03}.png"]) for face in row] for row in shown]
     ways = {
         "named": [f"faces/{row[place]:03}.png" for row, place in zip(shown, places, strict=True)],
         "column": [columns[place] for place in places],
         "place": places + 1,
     }
     for name, answers in ways.items():
-        rows = [[f"{name}{at % 5}", *shown[at], answers[at]] for at in range(90)]
+        rows = [[f"{name}{at % 5}", *cells[at], answers[at]] for at in range(90)]
         judgement = {"asks": "odd one out", "pictures": columns}
         imported(study, name, [["participant", *columns, "response"], *rows], judgement, factors=columns)
     edit(study, {"faces.exclude": ["002"]})
@@ -117,7 +118,7 @@ def test_imported_triplets_may_name_the_picture_its_column_or_its_place(made, tm
         baseline.agreement.tolist() == pytest.approx([1] * 3)
         and baseline.trials.eq((shown != 2).all(axis=1).sum()).all()
     )
-    rows = [["participant", *columns, "response"], *([f"z{at % 5}", *shown[at], places[at]] for at in range(90))]
+    rows = [["participant", *columns, "response"], *([f"z{at % 5}", *cells[at], places[at]] for at in range(90))]
     imported(study, "fromzero", rows, judgement, factors=columns)
     with pytest.raises(mien.MienError, match=r"judgements\.fromzero: the response '0' is not a picture of its trial"):
         study.analyze()
