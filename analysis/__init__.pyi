@@ -35,3 +35,4 @@ from .sorting.kendall import kendall_by_face as kendall_by_face
 from .sorting.kendall import kendall_null as kendall_null
 from .sorting.similarity import compare_sorts as compare_sorts
 from .sorting.similarity import sorting_map as sorting_map
+from .traits.agreement import icc as icc

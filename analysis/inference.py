@@ -23,6 +23,19 @@ def shuffled_p(observed: float, null: np.ndarray) -> float:
     return float((1 + np.sum(null >= observed - 1e-12)) / (1 + len(null)))
 
 
+def row_correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Pearson's r of each row with the same row of the other. It is 0 where either does not vary."""
+    return np.vecdot(unit_length(first), unit_length(second))
+
+
+def unit_length(values: np.ndarray) -> np.ndarray:
+    """Each row less its mean, scaled to length 1. A row that varies only by rounding becomes 0."""
+    centred = values - values.mean(axis=-1, keepdims=True)
+    lengths = np.sqrt(np.vecdot(centred, centred))[..., None]
+    centred /= np.where(lengths > 1e-9 * np.abs(values[..., :1]), lengths, np.inf)
+    return centred
+
+
 def shuffles_for(tests: int, asked: int) -> int:
     """At least as many as `asked`, and enough that a corrected p can fall well below ALPHA: with too few, no effect
     however large could be found."""

@@ -6,6 +6,7 @@ from .conditions import condition_means
 from .curves import canonical_curves, power_curves
 from .levels import level_means
 from .style import label
+from .traits import prediction, trait_correlations, trait_loadings
 
 __all__ = [
     "canonical_curves",
@@ -16,9 +17,12 @@ __all__ = [
     "level_means",
     "memory",
     "power_curves",
+    "prediction",
     "reconstruction",
     "regression",
     "similarity",
+    "trait_correlations",
+    "trait_loadings",
     "usage",
     "variance",
 ]

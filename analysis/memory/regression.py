@@ -12,14 +12,17 @@ from facemodel import FaceSpace, Vectors
 from facemodel.settings import Components
 from mien_io import in_parallel
 
-from ..inference import FEWEST_PARTICIPANTS, NotEnoughData, holm, require, shuffled_p
+from ..inference import FEWEST_PARTICIPANTS, NotEnoughData, holm, require, row_correlations, shuffled_p
 from ..settings import AnalysisSettings
 from .scores import testable_scores
 from .selection import select
 
 FEWEST_FACES = 40
-FILTER_SHUFFLES = 100  # enough for a chance level, which is all that the curves need
-COLUMNS = ["coding", "measure", "r", "chance", "chance_95", "p", "p_holm", "r_held_out", "faces", "components", "note"]
+CHANCE_SHUFFLES = 200  # enough for the chance level of R, since each goes through every half
+COLUMNS = [
+    *["coding", "measure", "r", "chance", "chance_95", "p", "p_holm", "r_held_out", "p_published"],
+    *["faces", "components", "note"],
+]
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,14 @@ class Regression:
     usage: pd.DataFrame  # in how many of the halves' equations each predictor was
 
 
-def regress(space: FaceSpace, scores: pd.DataFrame, settings: AnalysisSettings, rng: np.random.Generator) -> Regression:
+def regress(
+    space: FaceSpace, scores: pd.DataFrame, settings: AnalysisSettings, rng: np.random.Generator, tested: bool = True
+) -> Regression:
     """Each measure of `scores`, which comes from `face_scores`, on each coding.
 
-    Every coding meets the same halves and shuffles, and no measure's result depends on which others there are.
+    `p` tests the held-out r. `p_published` is the paper's test of R, which finds effects where one group of faces has
+    noisier scores. Every coding meets the same halves and shuffles, and no measure's result depends on which others
+    there are. Without `tested`, the held-out r is not shuffled, and `p` means nothing.
     """
     centred, seed = testable_scores(scores), rng.integers(2**63)
     found: dict[tuple[str, str], dict[str, Any]] = {}
@@ -45,7 +52,7 @@ def regress(space: FaceSpace, scores: pd.DataFrame, settings: AnalysisSettings, 
         except NotEnoughData as lack:
             found |= {(measure, coding): {"note": str(lack), "used": {}} for coding in space.codings}
     for measures in by_faces.values():
-        for fitted in _by_coding(space, centred[measures].dropna(), settings, np.random.default_rng(seed)):
+        for fitted in _by_coding(space, centred[measures].dropna(), settings, np.random.default_rng(seed), tested):
             found |= fitted
     rows = [{"measure": name, "coding": coding} | found[name, coding] for name in centred for coding in space.codings]
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"p": float})
@@ -66,8 +73,10 @@ def filtering_table(
     """The same regression on each of `bands`: a scale, and the faces' pictures filtered at it."""
     scales = {str(scale): Vectors(pictures.reshape(len(ids), -1)) for scale, pictures in bands}
     space = FaceSpace(ids, np.arange(len(ids)), {}, scales)
-    table = regress(space, scores, settings.model_copy(update={"shuffles": FILTER_SHUFFLES}), rng).table
-    return table.drop(columns=["p", "p_holm"]).rename(columns={"coding": "scale"}).astype({"scale": float})
+    table = regress(space, scores, settings, rng, tested=False).table
+    return (
+        table.drop(columns=["p", "p_holm", "p_published"]).rename(columns={"coding": "scale"}).astype({"scale": float})
+    )
 
 
 def regression_components(faces: int, settings: AnalysisSettings) -> Components:
@@ -78,22 +87,25 @@ def regression_components(faces: int, settings: AnalysisSettings) -> Components:
 
 
 def _by_coding(
-    space: FaceSpace, scores: pd.DataFrame, settings: AnalysisSettings, rng: np.random.Generator
+    space: FaceSpace, scores: pd.DataFrame, settings: AnalysisSettings, rng: np.random.Generator, tested: bool
 ) -> Iterator[Mapping[tuple[str, str], dict[str, Any]]]:
     rows, half = space.rows(scores.index), len(scores) // 2
     require(int(np.sum(rows >= 0)), len(rows), "of the scored faces to be in the face set")
     components = regression_components(len(rows), settings)
     orders = [rng.permutation(len(rows)) for _ in range(settings.halves)]
-    # Row 0 is the real outcome. A shuffle goes through every half, as the real one does.
-    labels = np.tile(np.arange(len(rows)), (1 + settings.shuffles, 1))
-    labels[1:] = rng.permuted(labels[1:], axis=1)
-    outcomes = {measure: scores[measure].to_numpy(float)[labels] for measure in scores}
+    # A shuffle goes through every half, as the real outcome does. See CrossValidation.null_outcomes for the signs.
+    labels = rng.permuted(np.tile(np.arange(len(rows)), (min(settings.shuffles, CHANCE_SHUFFLES), 1)), axis=1)
+    signs = rng.choice([-1.0, 1.0], (settings.shuffles * tested, len(rows)))
+    centred = {measure: (values - values.mean()).to_numpy(float) for measure, values in scores.items()}
+    outcomes = {measure: np.vstack([values, values[labels], values * signs]) for measure, values in centred.items()}
 
     def fit(coding: str) -> dict[tuple[str, str], dict[str, Any]]:
         names, values = zip(*(space.values(coding, components, rows[order[:half]]) for order in orders), strict=True)
         halves = [(own[rows], order) for own, order in zip(values, orders, strict=True)]
         return {
-            (measure, coding): _summary([fit_half(own, shuffled, order, settings) for own, order in halves], names)
+            (measure, coding): _summary(
+                [fit_half(own, shuffled, order, settings) for own, order in halves], names, len(labels)
+            )
             | {"faces": len(rows), "components": max(map(len, names))}
             for measure, shuffled in outcomes.items()
         }
@@ -108,20 +120,20 @@ def with_absolutes(values: np.ndarray) -> np.ndarray:
 
 def fit_half(
     values: np.ndarray, outcomes: np.ndarray, order: np.ndarray, settings: AnalysisSettings
-) -> tuple[np.ndarray, float, np.ndarray]:
-    """Each outcome's R on the first half of `order`; then, of the first outcome's equation, how well it does on the
-    rest and which predictors it uses."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each outcome's R on the first half of `order`, its r on the rest, and the first outcome's predictors."""
     fitted, rest = np.split(order, [len(order) // 2])
     predictors = with_absolutes(values)
     r, slopes, entered = select(predictors[fitted], outcomes[:, fitted], settings.enter, settings.remove)
-    predicted, actual = predictors[rest] @ slopes[0], outcomes[0, rest]
-    held_out = float(np.corrcoef(predicted, actual)[0, 1]) if np.ptp(predicted) and np.ptp(actual) else 0.0
-    return r, held_out, entered[0] > 0
+    return r, row_correlations(slopes @ predictors[rest].T, outcomes[:, rest]), entered[0] > 0
 
 
-def _summary(fits: list[tuple[np.ndarray, float, np.ndarray]], names: Iterable[list[str]]) -> dict[str, Any]:
-    each_r, held_out, entered = zip(*fits, strict=True)
-    r, used = np.mean(each_r, axis=0), Counter[tuple[str, bool]]()
+def _summary(
+    fits: list[tuple[np.ndarray, np.ndarray, np.ndarray]], names: Iterable[list[str]], shuffles: int
+) -> dict[str, Any]:
+    each_r, each_held_out, entered = zip(*fits, strict=True)
+    r, held_out = np.mean(each_r, axis=0)[: 1 + shuffles], np.mean(each_held_out, axis=0)
+    used = Counter[tuple[str, bool]]()
     for own, marks in zip(names, entered, strict=True):
         predictors = [(name, absolute) for absolute in (False, True) for name in own]
         used.update(dict(zip(predictors, marks.astype(int).tolist(), strict=True)))
@@ -129,7 +141,8 @@ def _summary(fits: list[tuple[np.ndarray, float, np.ndarray]], names: Iterable[l
         "r": r[0],
         "chance": r[1:].mean(),
         "chance_95": np.percentile(r[1:], 95),
-        "p": shuffled_p(r[0], r[1:]),
-        "r_held_out": np.mean(held_out),
+        "p": shuffled_p(held_out[0], held_out[1 + shuffles :]),
+        "r_held_out": held_out[0],
+        "p_published": shuffled_p(r[0], r[1:]),
         "used": used,
     }

@@ -39,14 +39,69 @@ def testable_scores(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def score_correlations(scores: pd.DataFrame) -> pd.DataFrame:
-    """Pearson's r over faces between each two measures of `face_scores`, centred."""
-    centred = testable_scores(scores)
+def score_correlations(ratings: pd.DataFrame, faces: pd.Index | None = None) -> pd.DataFrame:
+    """Correlate each two measures over faces, as different participants gave them.
+
+    Someone who finds a face distinctive for reasons of their own also remembers it, and someone who likes a face rates
+    it well on every trait. Where the same people gave both measures, that alone makes the faces' means correlate. So
+    no participant's response is ever multiplied by another of their own.
+
+    Parameters
+    ----------
+    ratings
+        As for `face_scores`.
+    faces
+        Those to correlate over. Without it, each pair of measures has all the faces that have both.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each pair, with r, its 95% interval and a two-sided p. `r_published` is the plain correlation of the
+        centred means, which r equals where nobody gave both measures.
+    """
+    grids = {name: grid if faces is None else grid.reindex(faces) for name, grid in _centred_grids(ratings).items()}
     table = pd.DataFrame(
-        [{"measure": a, "against": b} | correlation(centred[a], centred[b]) for a, b in combinations(centred, 2)],
-        columns=["measure", "against", "r", "ci_low", "ci_high", "p", "faces", "note"],
+        [
+            {"measure": first, "against": second} | _between_participants(grids[first], grids[second])
+            for first, second in combinations(grids, 2)
+        ],
+        columns=["measure", "against", "r", "ci_low", "ci_high", "p", "r_published", "faces", "note"],
     )
     return with_holm(table)
+
+
+def _centred_grids(ratings: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For each measure, its centred ratings with a row for each face that has enough, and a column a participant."""
+    grids = {
+        str(measure): rows.pivot_table("centred", "face", "participant")
+        for measure, rows in _with_centred(ratings).groupby("measure", sort=False)
+    }
+    order = sorted(grids, key=lambda name: MEASURES.index(name) if name in MEASURES else len(MEASURES))
+    return {name: grids[name][grids[name].count(axis=1) >= FEWEST_PARTICIPANTS] for name in order}
+
+
+def _between_participants(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, object]:
+    first, second = first.align(second, join="inner", axis=0)
+    plain = correlation(first.mean(axis=1), second.mean(axis=1))
+    if plain["note"]:
+        return plain
+    first, second = (grid - grid.mean(axis=1).mean() for grid in (first, second))
+    own_products = first * second  # missing unless one participant gave both
+    sums = first.sum(axis=1) * second.sum(axis=1) - own_products.sum(axis=1)
+    counts = first.count(axis=1) * second.count(axis=1) - own_products.count(axis=1)
+    spreads = first.mean(axis=1).std(ddof=0) * second.mean(axis=1).std(ddof=0)
+    return (
+        plain
+        | _tested(float(np.clip((sums / counts).mean() / spreads, -1, 1)), len(first))
+        | {"r_published": plain["r"]}
+    )
+
+
+def _tested(r: float, faces: int) -> dict[str, object]:
+    bounded = np.clip(r, -1 + 1e-15, 1 - 1e-15)
+    low, high = np.tanh(np.arctanh(bounded) + stats.norm.ppf([0.025, 0.975]) / np.sqrt(faces - 3))
+    p = 2 * stats.t.sf(abs(bounded) * np.sqrt((faces - 2) / (1 - bounded**2)), faces - 2)
+    return {"r": r, "ci_low": low, "ci_high": high, "p": p, "faces": faces, "note": ""}
 
 
 def correlation(first: pd.Series, second: pd.Series) -> dict[str, object]:
@@ -54,9 +109,7 @@ def correlation(first: pd.Series, second: pd.Series) -> dict[str, object]:
     both = pd.concat([first, second], axis=1).dropna().to_numpy(float)
     if len(both) < FEWEST_FACES or both.std(axis=0).min() < 1e-9:
         return dict.fromkeys(["r", "ci_low", "ci_high", "p"], np.nan) | {"faces": len(both), "note": TOO_FEW}
-    test = stats.pearsonr(*both.T)
-    low, high = test.confidence_interval()
-    return {"r": test.statistic, "ci_low": low, "ci_high": high, "p": test.pvalue, "faces": len(both), "note": ""}
+    return _tested(float(np.corrcoef(both.T)[0, 1]), len(both))
 
 
 def score_reliabilities(ratings: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:

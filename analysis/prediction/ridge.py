@@ -27,7 +27,9 @@ class Decomposition:
         left = kernel - basis @ (basis.T @ kernel)
         left -= (left @ basis) @ basis.T
         # The covariates' own directions get a negative eigenvalue, which sorts them first.
-        values, vectors = linalg.eigh(left - (np.trace(left) or 1) * basis @ basis.T, driver="evd", check_finite=False)
+        values, vectors = linalg.eigh(
+            left - (np.trace(kernel) or 1) * basis @ basis.T, driver="evd", check_finite=False
+        )
         rank, rounding = basis.shape[1], 1e-11 * np.trace(kernel)
         values = np.where(values > rounding, values, 0)
         return cls(vectors[:, rank:], values[rank:], np.linalg.pinv(covariates))

@@ -1,6 +1,5 @@
 """Ridge regression in repeated, nested cross-validation: the held-out r, its interval and its permutation test."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,14 +7,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from mien_io import MienError
+from mien_io import MienError, in_same_order
 
-from ..inference import require, shuffled_p
+from ..inference import require, row_correlations, shuffled_p, unit_length
 from .ridge import Decomposition, with_intercept
 
 FOLDS = 5
 MOST_REPEATS = 5
-FEWEST_FACES = 20
+FEWEST_FACES = 30
 FACES_FOR_ONE_REPEAT = 1000  # with so many, another division into folds would change r by less than 0.01
 
 
@@ -73,20 +72,19 @@ class CrossValidation:
             (faces, columns). With these, r is a partial correlation: it is that of what they leave of the outcome.
         """
         self._covariates = with_intercept(covariates, len(kernel))
-        self._repeats = [
-            [Fold.of(kernel, self._covariates, np.flatnonzero(division == fold)) for fold in range(FOLDS)]
+        self._folds = [
+            Fold.of(kernel, self._covariates, np.flatnonzero(division == fold))
             for division in divisions
+            for fold in range(FOLDS)
         ]
 
     def correlations(self, outcomes: np.ndarray) -> np.ndarray:
-        """The held-out r of each row of `outcomes`, averaged over the repeats."""
-        each = []
-        for folds in self._repeats:
-            sums = np.zeros((3, len(outcomes)))
-            for _, actual, predicted in _centred_folds(folds, outcomes):
-                sums += [np.vecdot(actual, predicted), np.vecdot(actual, actual), np.vecdot(predicted, predicted)]
-            each.append(sums[0] / np.sqrt(sums[1] * sums[2]).clip(1e-300))
-        return np.mean(each, axis=0)
+        """The held-out r of each row of `outcomes`: the mean of the folds' own.
+
+        One r over all the folds' predictions would lie below 0 where there is nothing to predict, since a fold with
+        high scores leaves low ones to train on.
+        """
+        return np.mean([row_correlations(*fold.predict(outcomes)) for fold in self._folds], axis=0)
 
     def null_outcomes(self, outcome: np.ndarray, shuffles: int, rng: np.random.Generator) -> np.ndarray:
         """Outcomes that the codes cannot predict: each face's residual from the covariates, with a random sign.
@@ -101,10 +99,7 @@ class CrossValidation:
         """Predict one outcome. Every shuffle goes through the whole cross-validation, as the real outcome does."""
         values = outcome.to_numpy(float)
         r, null = self.correlations(values[None]).item(), self.correlations(self.null_outcomes(values, shuffles, rng))
-        influence, predictions = self._influence(values), np.zeros(len(values))
-        for fold in (fold for folds in self._repeats for fold in folds):
-            residuals, predicted = fold.predict(values[None])
-            predictions[fold.held_out] += (values[fold.held_out] - residuals[0] + predicted[0]) / len(self._repeats)
+        influence, predictions = self._influence(values), self._predictions(values)
         margin = stats.t.ppf(0.975, len(values) - 2) * np.linalg.norm(influence) / max(1 - r**2, 1e-9)
         low, high = np.tanh(np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)) + np.array([-margin, margin]))
         named = pd.Series(predictions, outcome.index, name=outcome.name)
@@ -112,29 +107,26 @@ class CrossValidation:
 
     def _influence(self, outcome: np.ndarray) -> np.ndarray:
         """How far r would move without each face, both as one that is held out and as one that is trained on."""
-        tested, trained = np.zeros((2, len(outcome)))
-        for folds in self._repeats:
-            actual, predicted = np.zeros((2, len(outcome)))
-            for fold, own, fitted in _centred_folds(folds, outcome[None]):
-                actual[fold.held_out], predicted[fold.held_out] = own[0], fitted[0]
-            lengths = np.linalg.norm([actual, predicted], axis=1).clip(1e-150)
-            errors, u, v = actual - predicted, actual / lengths[0], predicted / lengths[1]
+        influence, errors = np.zeros(len(outcome)), outcome - self._predictions(outcome)
+        for fold in self._folds:
+            actual, predicted = (values[0] for values in fold.predict(outcome[None]))
+            u, v = unit_length(actual), unit_length(predicted)
             r = u @ v
-            tested += (u * v - r * (u**2 + v**2) / 2) / (1 - (u**2 + v**2) / 2).clip(0.5)
-            for fold in folds:
-                penalty = fold.fitted.solve(outcome[None, fold.training])[1]
-                slopes = fold.from_weights @ (u - r * v)[fold.held_out] / lengths[1]
-                inverse = (fold.fitted.values > 0) / (fold.fitted.values + penalty)
-                trained[fold.training] += errors[fold.training] * (fold.fitted.vectors @ (slopes * inverse))
-        self.parts = tested / len(self._repeats), trained / len(self._repeats)
-        return (tested + trained) / len(self._repeats)
+            influence[fold.held_out] += u * v - r * (u**2 + v**2) / 2
+            # Leaving a face out of a ridge fit moves each prediction by that face's weight in it, times its own error.
+            gradient = fold.from_weights @ (u - r * v) / max(v @ predicted, 1e-150)
+            penalty = fold.fitted.solve(outcome[None, fold.training])[1]
+            inverse = (fold.fitted.values > 0) / (fold.fitted.values + penalty)
+            influence[fold.training] += errors[fold.training] * (fold.fitted.vectors @ (gradient * inverse))
+        return influence / len(self._folds)
 
-
-def _centred_folds(folds: list[Fold], outcomes: np.ndarray) -> Iterator[tuple[Fold, np.ndarray, np.ndarray]]:
-    """A fold with high scores leaves a low mean to train on. Unless each is centred, that pulls r below 0."""
-    for fold in folds:
-        actual, predicted = fold.predict(outcomes)
-        yield fold, actual - actual.mean(axis=1, keepdims=True), predicted - predicted.mean(axis=1, keepdims=True)
+    def _predictions(self, outcome: np.ndarray) -> np.ndarray:
+        """Each face's mean prediction by the models that were fitted without it."""
+        sums = np.zeros(len(outcome))
+        for fold in self._folds:
+            residuals, predicted = fold.predict(outcome[None])
+            sums[fold.held_out] += outcome[fold.held_out] - residuals[0] + predicted[0]
+        return sums * FOLDS / len(self._folds)
 
 
 def random_divisions(faces: int, rng: np.random.Generator) -> np.ndarray:
@@ -184,11 +176,27 @@ def predict(
     >>> round(predict(codes, codes[:, 0] - codes[:, 1]).r_held_out, 2)
     1.0
     """
-    scores = pd.Series(outcome, dtype=float).dropna()
-    require_predictable(scores)
-    rng, values = rng or np.random.default_rng(0), pd.DataFrame(codes).loc[scores.index].to_numpy(float)
-    if not np.isfinite(values).all():
-        raise MienError("codes: every face that has an outcome needs a number in every column.")
+    codes, outcome, covariates = in_same_order(codes=codes, outcome=outcome, covariates=covariates)
+    scores = _numbers("outcome", outcome, None)
+    if scores.shape[1] != 1:
+        raise MienError(f"outcome must have one value for each face, not {scores.shape[1]}.")
+    scored = scores.iloc[:, 0].notna().to_numpy()
+    require_predictable(known := scores.iloc[scored, 0].rename(getattr(outcome, "name", None)))
+    values, rng = _numbers("codes", codes, scored).to_numpy(), rng or np.random.default_rng(0)
     values = values - values.mean(axis=0)
-    held = None if covariates is None else pd.DataFrame(covariates).loc[scores.index].to_numpy(float)
-    return CrossValidation(values @ values.T, random_divisions(len(scores), rng), held).test(scores, shuffles, rng)
+    constant = None if covariates is None else _numbers("covariates", covariates, scored).to_numpy()
+    return CrossValidation(values @ values.T, random_divisions(len(known), rng), constant).test(known, shuffles, rng)
+
+
+def _numbers(name: str, values: ArrayLike | pd.DataFrame, rows: np.ndarray | None) -> pd.DataFrame:
+    """An argument as a table of numbers: only these `rows`, which may then have none missing."""
+    try:
+        table = pd.DataFrame(values).astype(float)
+    except (ValueError, TypeError):
+        raise MienError(f"{name} must hold only numbers, with a row for each face.") from None
+    if rows is not None and len(table) != len(rows):
+        raise MienError(f"{name} has {len(table)} rows, and outcome has {len(rows)}. Each needs one for each face.")
+    table = table if rows is None else table[rows]
+    if np.isinf(table).any(axis=None) or (rows is not None and table.isna().any(axis=None)):
+        raise MienError(f"{name} must hold a finite number for every face that has an outcome.")
+    return table

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.traits.agreement import reliability_table
 from experiments.tasks import Analysis
 from mien_io import stream
 
@@ -15,6 +16,7 @@ from ..folder import Folder
 from ..model import Model
 from ..pictures import shown_completions
 from ..responses import Responses
+from ..responses.measures import memory_measures, rated_measures
 from ..settings import StudySettings
 
 
@@ -36,6 +38,20 @@ class Inputs:
     def shown_completions(self) -> pd.DataFrame:
         """A row for each completed face among the stimuli. An older study's are measured now, which takes seconds."""
         return pd.DataFrame(shown_completions(self.study) if self.study.has_stimuli else [])
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """Every rating of an unaltered picture."""
+        return rated_measures(self.responses, self.study)
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        """Those ratings, and the hits and false positives of recognition tasks."""
+        return pd.concat([self.ratings, memory_measures(self.responses)], ignore_index=True)
+
+    @cached_property
+    def reliability(self) -> pd.DataFrame:
+        return reliability_table(self.measures)
 
     def analysed(self, analysis: Analysis) -> dict[str, pd.DataFrame]:
         """The responses that count, for each task that an analysis takes."""

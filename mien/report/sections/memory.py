@@ -1,4 +1,4 @@
-"""Rated traits and recognition scores, and how well each coding predicts them."""
+"""Ratings and recognition scores, analysed as Hancock et al. did."""
 
 from collections.abc import Sequence
 
@@ -12,21 +12,19 @@ from analysis.memory.scores import TOO_FEW, testable_scores
 from experiments.imports.rows import IMPORTED
 from stimuli.finishing import SHORTEST_PERIOD
 
+from ...responses.measures import memory_measures
 from .. import published
 from ..section import Inputs, Section
 
-TITLE = "Ratings and memory"
+TITLE = "Memory and the analyses of Hancock et al."
 MOST_SCATTERPLOTS = 3
 
 
 def build(inputs: Inputs) -> Section:
-    rated, tested = inputs.of_portraits("rating"), inputs.of_portraits("recognition")
-    each = [rows.assign(measure=task) for task, rows in rated.items()]
-    for number, (task, rows) in enumerate(tested.items()):
-        own = f"{task}_" if number else ""  # a further task's scale, faces or delay may differ
-        each.append(rows.assign(measure=rows.old.map({True: f"{own}hit", False: f"{own}false_positive"})))
-    require(len(each), 1, "finished rating or recognition task")
-    ratings = pd.concat(each, ignore_index=True)
+    tested = inputs.of_portraits("recognition")
+    rated = inputs.ratings[inputs.ratings.measure.isin(list(inputs.of_portraits("rating")))]
+    ratings = pd.concat([rated, memory_measures(inputs.responses)], ignore_index=True)
+    require(len(ratings), 1, "finished rating or recognition task")
     scores = analysis.face_scores(ratings)
     on_screen = [task for task, rows in tested.items() if not rows.group.eq(IMPORTED).all()]
     same_pictures = any(inputs.settings.tasks[task].tests_as_studied(inputs.settings) for task in on_screen)
@@ -42,7 +40,7 @@ def build(inputs: Inputs) -> Section:
 
 def _add_measures(section: Section, inputs: Inputs, ratings: pd.DataFrame, scores: pd.DataFrame) -> None:
     measures = analysis.score_reliabilities(ratings, inputs.rng("reliability"))
-    pairs = published.beside(analysis.score_correlations(scores), published.CORRELATIONS, "measure", "against")
+    pairs = published.beside(analysis.score_correlations(ratings), published.CORRELATIONS, "measure", "against")
     section.tables.update(memory_reliability=measures, memory_correlations=pairs)
     _note_lacks(section, "Reliability", measures)
     _note_lacks(section, "Correlations", pairs.assign(measure=pairs.measure + " with " + pairs.against))

@@ -1,7 +1,80 @@
+"""How well each coding predicts the ratings and the memory of faces that its model has not seen."""
+
+import pandas as pd
+
+import analysis
+from analysis.inference import shuffles_for
+from analysis.memory.scores import testable_scores
+from analysis.prediction.baseline import baseline_columns
+from analysis.prediction.comparison import BASELINE, CodedFaces, compare_codings
+from analysis.prediction.validation import FOLDS
+from mien_io.vocabulary import FILES
+
 from ..section import Inputs, Section
 
-TITLE = "Predicting the ratings of new faces"
+TITLE = "What predicts a face's scores"
 
 
 def build(inputs: Inputs) -> Section | None:
-    return None
+    if not len(ratings := inputs.measures):
+        return None
+    shown = ratings.stimulus.dropna().unique()
+    files = [stimulus for stimulus in shown if inputs.study.catalog.stimuli[stimulus].recipe == FILES]
+    of_files = ratings.measure.isin(ratings.measure[ratings.stimulus.isin(files)])
+    sets = [_portraits(inputs, ratings[~of_files])] if inputs.settings.faces.source and not of_files.all() else []
+    sets += [_files(inputs, rows) for _, rows in ratings[ratings.stimulus.isin(files)].groupby("measure", sort=False)]
+    if not (sets := [faces for faces in sets if faces.kernels or faces.attributes.shape[1]]):
+        return None
+
+    tests = sum(faces.scores.shape[1] * (len(faces.kernels) + 1) for faces in sets)
+    shuffles = shuffles_for(tests, inputs.settings.analysis.shuffles)
+    ceilings = inputs.reliability.set_index("measure").ceiling.to_dict()
+    found = compare_codings(sets, ceilings, shuffles, inputs.rng("prediction"))
+    lacking = {
+        f"Prediction of {', '.join(map(analysis.figures.label, rows.measure))}": str(note)
+        for note, rows in found.table[found.table.note.ne("")].groupby("note")
+    }
+    if not len(fitted := found.table.dropna(subset="r_held_out")):
+        raise analysis.NotEnoughData("; ".join(dict.fromkeys(lacking.values())))
+    tables = {"prediction": found.table, "prediction_differences": found.differences}
+    facts = {"shuffles": shuffles, "folds": FOLDS, "baseline": BASELINE}
+    facts["columns"] = {measure: list(faces.attributes) for faces in sets for measure in faces.scores}
+    facts["imported"] = set(ratings.measure[ratings.stimulus.isna()])
+    return Section(
+        tables | {"prediction_by_face": found.predictions},
+        {"prediction.svg": analysis.figures.prediction(fitted)},
+        facts,
+        lacking=lacking,
+    )
+
+
+def _portraits(inputs: Inputs, ratings: pd.DataFrame) -> CodedFaces:
+    space, faces = inputs.comparison.space, inputs.model.faces.target_faces
+    kernels = {
+        coding: pd.DataFrame(space.inner_products(coding, inputs.settings.components), space.ids, space.ids)
+        for coding in space.codings
+    }
+    attributes = pd.DataFrame([face.attributes for face in faces], [face.id for face in faces])
+    scores = testable_scores(analysis.face_scores(ratings))
+    return CodedFaces(scores[scores.index.isin(attributes.index)], kernels, _baseline(inputs, attributes))
+
+
+def _files(inputs: Inputs, ratings: pd.DataFrame) -> CodedFaces:
+    """Pictures from a folder have no landmarks, so only a network can code them.
+
+    A person's pictures count as one face, with their mean code. Otherwise the model could be trained on one picture of
+    someone and tested on another, and would score well by recognising them.
+    """
+    people, kernels = ratings.drop_duplicates("stimulus").set_index("stimulus").face.sort_index(), {}
+    if "network" in inputs.model.codings:
+        codes = inputs.model.network_codes(list(people.index)).groupby(people).mean()
+        kernels["network"] = (codes - codes.mean()) @ (codes - codes.mean()).T
+    cells = pd.DataFrame(map(inputs.study.catalog.attributes, people.index), people.index).groupby(people)
+    attributes = cells.first().where(cells.nunique() == 1)
+    return CodedFaces(testable_scores(analysis.face_scores(ratings)), kernels, _baseline(inputs, attributes))
+
+
+def _baseline(inputs: Inputs, attributes: pd.DataFrame) -> pd.DataFrame:
+    with inputs.study.naming_the_file("analysis.baseline"):
+        chosen = attributes[baseline_columns(attributes, inputs.settings.analysis.baseline)]
+    return chosen.loc[:, chosen.nunique() > 1]

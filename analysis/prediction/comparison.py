@@ -1,0 +1,147 @@
+"""Every coding against every measure, beside the baseline and beyond it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from mien_io import in_parallel
+
+from ..inference import NotEnoughData, holm
+from .baseline import baseline_terms
+from .validation import CrossValidation, Prediction, random_divisions, require_predictable
+
+BASELINE = "baseline"
+COLUMNS = [
+    *["measure", "coding", "r_held_out", "ci_low", "ci_high", "p", "p_holm", "ceiling"],
+    *["r_beyond_baseline", "beyond_ci_low", "beyond_ci_high", "beyond_p", "beyond_p_holm", "faces", "note"],
+]
+DIFFERENCES = ["measure", "coding", "against", "difference", "ci_low", "ci_high", "p", "p_holm"]
+
+
+@dataclass(frozen=True)
+class CodedFaces:
+    """Some faces' scores, and all that might predict them. Every table is labelled by face."""
+
+    scores: pd.DataFrame  # a column for each measure, which is missing where a face has no score
+    kernels: Mapping[str, pd.DataFrame]  # for each coding, the inner products of the faces' codes
+    attributes: pd.DataFrame  # the cells of faces.csv that make the baseline
+
+
+@dataclass(frozen=True)
+class CodingComparison:
+    table: pd.DataFrame  # a row for each measure and coding
+    differences: pd.DataFrame  # a row for each measure and two codings, with the better one first
+    predictions: pd.DataFrame  # a row for each measure, coding and face
+
+
+def compare_codings(
+    sets: list[CodedFaces], ceilings: Mapping[str, float], shuffles: int, rng: np.random.Generator
+) -> CodingComparison:
+    """Predict each measure from each coding, and from the baseline.
+
+    All the codings meet the same folds and shuffles, and no measure's result depends on which others there are.
+
+    Parameters
+    ----------
+    sets
+        One for each set of pictures that was judged.
+    ceilings
+        For each measure, the highest r that the noise in its scores allows.
+    shuffles, rng
+        For the permutation tests.
+
+    Returns
+    -------
+    CodingComparison
+        Each column of corrected p-values is one family, over all the measures.
+    """
+    seed, rows, differences, predictions = rng.integers(2**63), list[dict[str, Any]](), list[dict[str, Any]](), []
+    for faces in sets:
+        found, lacking = _predict_all(faces, shuffles, seed)
+        rows += [{"measure": measure, "note": reason} for measure, reason in lacking.items()]
+        for measure, results in found.items():
+            for coding, (whole, beyond) in results.items():
+                about = {"measure": measure, "coding": coding}
+                rows.append(about | _summary(whole, beyond) | {"ceiling": ceilings.get(measure), "note": ""})
+                both = {"score": faces.scores[measure].dropna(), "predicted": whole.predictions}
+                predictions.append(pd.DataFrame(about | both).rename_axis("face").reset_index())
+            wholes = {coding: whole for coding, (whole, _) in results.items()}
+            differences += [{"measure": measure} | pair for pair in paired_differences(wholes)]
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:-2], float))
+    pairs = pd.DataFrame(differences, columns=DIFFERENCES).astype({"p": float})
+    columns = ["measure", "coding", "face", "score", "predicted"]
+    return CodingComparison(
+        table.assign(p_holm=holm(table.p), beyond_p_holm=holm(table.beyond_p)),
+        pairs.assign(p_holm=holm(pairs.p)),
+        pd.concat(predictions, ignore_index=True)[columns] if predictions else pd.DataFrame(columns=columns),
+    )
+
+
+def paired_differences(results: Mapping[str, Prediction]) -> Iterator[dict[str, Any]]:
+    """Test the difference in held-out r between each two codings of the same faces, with faces as the sample.
+
+    Folds share their training faces, so a t-test over folds would find differences that are not there.
+    """
+    ranked = sorted(results, key=lambda coding: -results[coding].r_held_out)
+    for better, worse in combinations(ranked, 2):
+        first, second = results[better], results[worse]
+        difference, freedom = first.r_held_out - second.r_held_out, len(first.influence) - 2
+        error = max(float(np.linalg.norm(first.influence - second.influence)), 1e-9)
+        margin = stats.t.ppf(0.975, freedom) * error
+        yield {
+            "coding": better,
+            "against": worse,
+            "difference": difference,
+            "ci_low": difference - margin,
+            "ci_high": difference + margin,
+            "p": 2 * stats.t.sf(difference / error, freedom),
+        }
+
+
+Results = dict[str, tuple[Prediction, Prediction | None]]  # by itself, and beyond the baseline
+
+
+def _predict_all(faces: CodedFaces, shuffles: int, seed: int) -> tuple[dict[str, Results], dict[str, str]]:
+    """Each measure's results by coding, and why any measure has none."""
+    by_faces, found, lacking = defaultdict(list), dict[str, Results](), {}
+    for measure, scores in faces.scores.items():
+        try:
+            require_predictable(scores.dropna())
+            by_faces[tuple(scores.dropna().index)].append(measure)  # these share each fold's decomposition
+        except NotEnoughData as lack:
+            lacking[measure] = str(lack)
+    for measures in by_faces.values():
+        found |= _predict_together(faces, faces.scores[measures].dropna(), shuffles, seed)
+    return {measure: found[measure] for measure in faces.scores if measure in found}, lacking
+
+
+def _predict_together(faces: CodedFaces, scores: pd.DataFrame, shuffles: int, seed: int) -> dict[str, Results]:
+    ids, divisions = scores.index, random_divisions(len(scores), np.random.default_rng(seed))
+    terms = baseline_terms(faces.attributes.reindex(ids))
+    baseline = {BASELINE: terms @ terms.T} if terms.shape[1] else {}
+    kernels = baseline | dict(faces.kernels)
+
+    def tests(coding: str, covariates: np.ndarray | None) -> list[Prediction]:
+        folds = CrossValidation(kernels[coding].loc[ids, ids].to_numpy(), divisions, covariates)
+        return [folds.test(scores[measure], shuffles, np.random.default_rng([seed, 1])) for measure in scores]
+
+    def both(coding: str) -> list[tuple[Prediction, Prediction | None]]:
+        beyond = tests(coding, terms.to_numpy()) if baseline and coding != BASELINE else [None] * scores.shape[1]
+        return list(zip(tests(coding, None), beyond, strict=True))
+
+    by_coding = dict(zip(kernels, in_parallel(both, list(kernels), "Predicting"), strict=True))
+    return {measure: {coding: own[at] for coding, own in by_coding.items()} for at, measure in enumerate(scores)}
+
+
+def _summary(whole: Prediction, beyond: Prediction | None) -> dict[str, float]:
+    row = {"r_held_out": whole.r_held_out, "ci_low": whole.ci_low, "ci_high": whole.ci_high, "p": whole.p}
+    if beyond:
+        row |= {"r_beyond_baseline": beyond.r_held_out, "beyond_p": beyond.p}
+        row |= {"beyond_ci_low": beyond.ci_low, "beyond_ci_high": beyond.ci_high}
+    return row | {"faces": len(whole.predictions)}

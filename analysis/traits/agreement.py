@@ -1,0 +1,162 @@
+"""The intraclass correlations of Shrout & Fleiss (1979), for ratings that may have gaps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import linalg, stats
+
+from mien_io import MienError
+
+from ..inference import FEWEST_PARTICIPANTS, NotEnoughData, require
+
+FEWEST_FACES = 5
+COLUMNS = [
+    *["measure", "icc_single", "icc_mean", "alpha", "icc_single_ci_low", "icc_single_ci_high"],
+    *["icc_mean_ci_low", "icc_mean_ci_high", "alpha_ci_low", "alpha_ci_high"],
+    *["ceiling", "mean", "participants", "faces", "ratings_a_face", "note"],
+]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How well raters agree about faces. Each interval is a 95% one."""
+
+    single: float  # ICC(2,1): the absolute agreement of single raters
+    mean: float  # ICC(2,k): that of the mean of a face's raters
+    alpha: float  # ICC(3,k), or Cronbach's alpha, which overlooks that some raters give higher ratings than others
+    single_interval: tuple[float, float]
+    mean_interval: tuple[float, float]
+    alpha_interval: tuple[float, float]
+    ratings_a_face: float  # the k of these formulas: a harmonic mean, where faces have different numbers
+
+    @property
+    def ceiling(self) -> float:
+        """The r with the faces' mean ratings that a perfect model would be expected to reach."""
+        return max(self.alpha, 0) ** 0.5
+
+
+def icc(ratings: ArrayLike | pd.DataFrame) -> Agreement:
+    """Measure how well raters agree.
+
+    Faces and raters are both taken as random samples. A complete table gives the textbook values. Where ratings are
+    missing, the variances are estimated by fitting constants (Henderson's method 3), and no face or rater is dropped.
+
+    Parameters
+    ----------
+    ratings
+        A row for each face and a column for each rater, with NaN where a rater did not rate a face.
+
+    Returns
+    -------
+    Agreement
+        With `.single`, `.mean` and `.alpha`, and an interval for each.
+
+    Examples
+    --------
+    >>> ratings = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
+    >>> found = icc(ratings)
+    >>> round(found.single, 2), round(found.mean, 2), round(found.alpha, 2)
+    (0.29, 0.62, 0.91)
+    """
+    values = _as_grid(ratings)
+    given = ~np.isnan(values)
+    (faces, raters), count = values.shape, given.sum()
+    require(faces, FEWEST_FACES, "faces")
+    require(raters, 2, "raters")
+    require(len(np.unique(values[given])), 2, "different ratings")
+
+    residual, parameters = _additive_fit(values if faces <= raters else values.T)
+    face_freedom, rater_freedom, error_freedom = parameters - raters, parameters - faces, count - parameters
+    require(min(face_freedom, rater_freedom, error_freedom), 1, "or more faces that the same two raters rated")
+    error = max(residual / error_freedom, 1e-12 * np.nanvar(values))
+    face_square = (np.nansum((values - np.nanmean(values, axis=0)) ** 2) - residual) / face_freedom
+    rater_square = (np.nansum((values.T - np.nanmean(values, axis=1)) ** 2) - residual) / rater_freedom
+    if face_square <= 1e-9 * error:
+        raise NotEnoughData("not enough data, needs faces whose mean ratings differ")
+    # A mean square is expected to hold the error's variance once, and its own this many times.
+    face_weight, rater_weight = (count - raters) / face_freedom, (count - faces) / rater_freedom
+    rater_variance, k = (rater_square - error) / rater_weight, float(stats.hmean(given.sum(axis=1)))
+
+    def share(square: float, noise: float) -> float:
+        face_variance = (square - error) / face_weight
+        return float(face_variance / max(face_variance + noise, 1e-300))
+
+    def interval(noise: float, freedom: float) -> tuple[float, float]:
+        low, high = face_square / stats.f.ppf([0.975, 0.025], face_freedom, freedom)
+        return share(low, noise), share(high, noise)
+
+    noise = rater_variance + error
+    # Absolute agreement rests on two mean squares, which Satterthwaite's degrees of freedom join (McGraw & Wong 1996).
+    ratio = max(face_square - error, 0) / noise
+    parts = np.array([ratio * rater_square / rater_weight, (1 + ratio * (1 - 1 / rater_weight)) * error])
+    joint_freedom = parts.sum() ** 2 / np.sum(parts**2 / [rater_freedom, error_freedom])
+    return Agreement(
+        share(face_square, noise),
+        share(face_square, noise / k),
+        share(face_square, error / k),
+        interval(noise, joint_freedom),
+        interval(noise / k, joint_freedom),
+        interval(error / k, error_freedom),
+        k,
+    )
+
+
+def reliability_table(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Give `icc` for each measure.
+
+    Parameters
+    ----------
+    ratings
+        With the columns participant, face, measure and rating. Someone's repeated ratings of a face are averaged.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each measure. `note` says why it has no values, if it has none.
+    """
+    rows = []
+    for measure, own in ratings.groupby("measure", sort=False):
+        grid = own.pivot_table("rating", "face", "participant")
+        row = {"measure": measure, "mean": grid.mean(axis=1).mean(), "participants": grid.shape[1], "faces": len(grid)}
+        try:
+            require(grid.shape[1], FEWEST_PARTICIPANTS, "participants")
+            # The ceiling is that of the faces which are predicted, and those have several ratings each.
+            found = icc(grid[grid.count(axis=1) >= FEWEST_PARTICIPANTS])
+        except NotEnoughData as lack:
+            rows.append(row | {"note": str(lack).replace(" faces (", f" faces with {FEWEST_PARTICIPANTS} ratings (")})
+            continue
+        row |= {"icc_single": found.single, "icc_mean": found.mean, "alpha": found.alpha}
+        intervals = {
+            "icc_single": found.single_interval,
+            "icc_mean": found.mean_interval,
+            "alpha": found.alpha_interval,
+        }
+        for name, (low, high) in intervals.items():
+            row |= {f"{name}_ci_low": low, f"{name}_ci_high": high}
+        rows.append(row | {"ceiling": found.ceiling, "ratings_a_face": found.ratings_a_face, "note": ""})
+    return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[1:11], float))
+
+
+def _as_grid(ratings: ArrayLike | pd.DataFrame) -> np.ndarray:
+    """As numbers, without the rows and columns that hold no rating."""
+    try:
+        values = pd.DataFrame(ratings).astype(float).dropna(how="all").dropna(how="all", axis=1).to_numpy()
+    except (ValueError, TypeError):
+        raise MienError(
+            "ratings must hold only numbers, with a row for each face and a column for each rater."
+        ) from None
+    if np.isinf(values).any():
+        raise MienError("ratings holds an infinite value. Use NaN for a rating that is missing.")
+    return values
+
+
+def _additive_fit(values: np.ndarray) -> tuple[float, int]:
+    """Fit a constant for each row and each column. Gives the residual sum of squares, and the number of parameters."""
+    given, centred = (~np.isnan(values)).astype(float), np.nan_to_num(values - np.nanmean(values, axis=0))
+    # With the columns' constants eliminated, the normal equations are only as many as the rows.
+    equations = np.diag(given.sum(axis=1)) - (given / given.sum(axis=0)) @ given.T
+    inverse, rank = linalg.pinvh(equations, atol=1e-8, return_rank=True)
+    totals = centred.sum(axis=1)
+    return float(np.sum(centred**2) - totals @ inverse @ totals), rank + values.shape[1]

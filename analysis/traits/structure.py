@@ -1,0 +1,88 @@
+"""Each face's mean ratings, and the principal components of the traits (Oosterhof & Todorov 2008)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..inference import ALPHA, require
+from ..memory.scores import FEWEST_FACES, face_scores, score_correlations, testable_scores
+
+FEWEST_TRAITS = 3
+SHUFFLES = 1000
+
+
+@dataclass(frozen=True)
+class TraitComponents:
+    variance: pd.DataFrame  # a row for each component
+    loadings: pd.DataFrame  # a row for each trait, and a column for each component
+    scores: pd.DataFrame  # a row for each face, and a column for each component
+
+
+def mean_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Summarise the ratings of each face.
+
+    Parameters
+    ----------
+    ratings
+        With the columns participant, face, measure and rating.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each measure and face. `centred` is the mean once each participant's own mean is taken away.
+    """
+    centred = ratings.rating - ratings.groupby(["participant", "measure"]).rating.transform("mean")
+    cells = ratings.assign(centred=centred).groupby(["measure", "face"])
+    summaries = {"mean": ("rating", "mean"), "sd": ("rating", "std"), "centred": ("centred", "mean")}
+    table = cells.agg(**summaries, ratings=("rating", "size"), participants=("participant", "nunique"))
+    return table.loc[list(ratings.measure.unique())].reset_index()
+
+
+def trait_components(ratings: pd.DataFrame, rng: np.random.Generator) -> TraitComponents:
+    """Find the principal components of the correlations among traits, over the faces that have a score on all.
+
+    The correlations are those of `score_correlations`, so one rater's liking for a face makes no component.
+
+    Parameters
+    ----------
+    ratings
+        As for `mean_ratings`.
+    rng
+        For Horn's parallel analysis, which shuffles each trait's scores among the faces.
+
+    Returns
+    -------
+    TraitComponents
+        A component is `kept` if it and all before it explain more than in 95% of the shuffles. A loading is a trait's
+        correlation with a component. They are not rotated, and each component's largest is positive.
+    """
+    scores = testable_scores(face_scores(ratings))
+    scores = scores.loc[:, scores.count().ge(FEWEST_FACES) & scores.std().gt(1e-9)]
+    require(scores.shape[1], FEWEST_TRAITS, "traits")
+    scores = scores.dropna()
+    require(len(scores), max(FEWEST_FACES, scores.shape[1] + 1), "faces with a score on every trait")
+    require(int(scores.std().gt(1e-9).sum()), scores.shape[1], "traits that vary among those faces")
+    pairs = score_correlations(ratings[ratings.measure.isin(scores.columns)], scores.index)
+    values, vectors = np.linalg.eigh(correlation_matrix(pairs).loc[scores.columns, scores.columns])
+    values, vectors = values[::-1].clip(0), vectors[:, ::-1]
+    vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
+
+    standard = (scores - scores.mean()) / scores.std(ddof=0)
+    shuffled = rng.permuted(np.tile(standard.to_numpy(), (SHUFFLES, 1, 1)), axis=1)
+    chance = np.quantile(np.linalg.eigvalsh(shuffled.mT @ shuffled / len(scores)), 1 - ALPHA, axis=0)[::-1]
+    numbers = np.arange(len(values)) + 1
+    variance = {"component": numbers, "share": values / len(values), "chance_95": chance / len(values)}
+    names = [f"component_{number}" for number in numbers]
+    return TraitComponents(
+        pd.DataFrame(variance).assign(kept=np.logical_and.accumulate(values > chance), faces=len(scores)),
+        pd.DataFrame(vectors * values**0.5, scores.columns.rename("measure"), names).reset_index(),
+        pd.DataFrame(standard.to_numpy() @ vectors, scores.index, names).reset_index(),
+    )
+
+
+def correlation_matrix(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The r of `score_correlations` as a square table."""
+    names = list(dict.fromkeys([*pairs.measure, *pairs.against]))
+    upper = pairs.pivot(index="measure", columns="against", values="r").reindex(index=names, columns=names)
+    return upper.combine_first(upper.T).loc[names, names].mask(np.eye(len(names), dtype=bool), 1.0).astype(float)
