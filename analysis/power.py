@@ -9,19 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from facemodel import FaceSpace
-
 from .cues import Pair
-from .inference import ALPHA, FEWEST_PARTICIPANTS, holm_by_column, shuffled_p, shuffles_for
-from .memory.regression import regression_components, with_absolutes
-from .memory.selection import select
-from .settings import AnalysisSettings
+from .inference import ALPHA, holm_by_column, shuffled_p, shuffles_for
 from .shares import Estimate, share_test
 from .sorting.kendall import kendall_by_face, kendall_null, mean_tau
 from .verdicts import is_negligible, is_sensitive, verdicts
 
-REGRESSION_SHUFFLES = 6000  # shared by all the studies of one set of faces
-MOST_HALVES = 30
 CERTAIN = 0.98  # larger studies are not simulated once every goal is met this often
 KEYS = ["analysis", "task", "goal", "own", "faces", "trials"]
 
@@ -130,49 +123,6 @@ def sorting_outcomes(
         }
         if success.mean() >= CERTAIN:
             return
-
-
-def coded_halves(
-    space: FaceSpace, coding: str, faces: Sequence[str], settings: AnalysisSettings, rng: np.random.Generator
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Random halves of `faces`: their places in it, and their codes under a coding that is fitted on them alone."""
-    rows, components = space.rows(faces), regression_components(len(faces), settings)
-    halves = [rng.permutation(len(faces))[: len(faces) // 2] for _ in range(min(MOST_HALVES, settings.halves))]
-    return [(half, space.code(coding, components, rows[half]).to_numpy()[rows[half]]) for half in halves]
-
-
-def memory_outcomes(
-    grown: Iterable[Mapping[str, np.ndarray]],
-    halves: Sequence[tuple[np.ndarray, np.ndarray]],
-    tests: int,
-    settings: AnalysisSettings,
-    rng: np.random.Generator,
-) -> Iterator[Outcome]:
-    """Whether each measure's R passes chance, as the best of `tests`. `halves` are from `coded_halves`."""
-
-    def mean_r(outcomes: np.ndarray) -> np.ndarray:
-        predictors = ((with_absolutes(codes), outcomes[:, rows]) for rows, codes in halves)
-        return np.mean([select(x, y, settings.enter, settings.remove)[0] for x, y in predictors], axis=0)
-
-    null = None
-    for ratings in grown:
-        scores, outcomes = {measure: centred_scores(own) for measure, own in ratings.items()}, []
-        if null is None:
-            pool = np.vstack(list(scores.values()))
-            null = mean_r(rng.permuted(pool[rng.integers(len(pool), size=REGRESSION_SHUFFLES)], axis=1))
-        for measure, own in ratings.items():
-            r, enough = mean_r(scores[measure]), np.sum(~np.isnan(own[0]), axis=0).min() >= FEWEST_PARTICIPANTS
-            success = (np.array([shuffled_p(value, null) for value in r]) * tests < ALPHA) & enough
-            about = {"task": measure, "goal": "R above chance", "participants": own.shape[1]}
-            outcomes.append(about | {"success": success, "effect": r})
-        yield from outcomes
-        if min(outcome["success"].mean() for outcome in outcomes) >= CERTAIN:
-            return
-
-
-def centred_scores(ratings: np.ndarray) -> np.ndarray:
-    """(studies, faces) from (studies, participants, faces): the centred scores of `face_scores`, for many studies."""
-    return np.nanmean(ratings - np.nanmean(ratings, axis=2, keepdims=True), axis=1, dtype=float)
 
 
 def power_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:

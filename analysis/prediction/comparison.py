@@ -14,6 +14,7 @@ from mien_io import in_parallel
 
 from ..inference import NotEnoughData, holm
 from .baseline import baseline_terms
+from .ridge import with_distinctiveness
 from .validation import CrossValidation, Prediction, random_divisions, require_predictable
 
 BASELINE = "baseline"
@@ -124,18 +125,20 @@ def _predict_all(faces: CodedFaces, shuffles: int, seed: int) -> tuple[dict[str,
 def _predict_together(faces: CodedFaces, scores: pd.DataFrame, shuffles: int, seed: int) -> dict[str, Results]:
     ids, divisions = scores.index, random_divisions(len(scores), np.random.default_rng(seed))
     terms = baseline_terms(faces.attributes.reindex(ids))
-    baseline = {BASELINE: terms @ terms.T} if terms.shape[1] else {}
-    kernels = baseline | dict(faces.kernels)
+    baseline = {BASELINE: (terms @ terms.T).to_numpy()} if terms.shape[1] else {}
 
     def tests(coding: str, covariates: np.ndarray | None) -> list[Prediction]:
-        folds = CrossValidation(kernels[coding].loc[ids, ids].to_numpy(), divisions, covariates)
+        own = faces.kernels.get(coding)
+        kernel = baseline[coding] if own is None else with_distinctiveness(own.loc[ids, ids].to_numpy())
+        folds = CrossValidation(kernel, divisions, covariates)
         return [folds.test(scores[measure], shuffles, np.random.default_rng([seed, 1])) for measure in scores]
 
     def both(coding: str) -> list[tuple[Prediction, Prediction | None]]:
         beyond = tests(coding, terms.to_numpy()) if baseline and coding != BASELINE else [None] * scores.shape[1]
         return list(zip(tests(coding, None), beyond, strict=True))
 
-    by_coding = dict(zip(kernels, in_parallel(both, list(kernels), "Predicting"), strict=True))
+    codings = [*baseline, *faces.kernels]
+    by_coding = dict(zip(codings, in_parallel(both, codings, "Predicting"), strict=True))
     return {measure: {coding: own[at] for coding, own in by_coding.items()} for at, measure in enumerate(scores)}
 
 

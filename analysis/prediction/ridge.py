@@ -9,7 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from ..inference import unit_length
+
 PENALTIES = np.logspace(-2, 3, 16)  # in units of a code's mean squared distance from the average code
+DISTINCTIVENESS = 0.2  # the variance that is given to that one predictor, as a share of the whole code's
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,16 @@ def fit_ridge(kernel: np.ndarray, outcome: np.ndarray, covariates: np.ndarray | 
     rotated, penalty = fitted.solve(np.asarray(outcome, float)[None])
     weights = fitted.vectors @ rotated[0]
     return Ridge(weights, float(np.mean(outcome - kernel @ weights)), float(penalty[0]))
+
+
+def with_distinctiveness(kernel: np.ndarray) -> np.ndarray:
+    """The inner products of the same codes with one more dimension: each face's distance from the average face.
+
+    Faces on opposite sides of the average can be equally distinctive, so no weighted sum of their codes predicts that.
+    """
+    squares = (np.diag(kernel) - 2 * kernel.mean(axis=0) + kernel.mean()).clip(0)
+    distances = unit_length(np.sqrt(squares))
+    return kernel + DISTINCTIVENESS * squares.sum() * np.outer(distances, distances)
 
 
 def with_intercept(covariates: np.ndarray | None, faces: int) -> np.ndarray:

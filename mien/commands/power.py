@@ -16,7 +16,8 @@ import analysis
 import experiments
 from analysis import power as tests
 from analysis.cues import CUE_OF
-from analysis.memory.regression import FEWEST_FACES as FEWEST_TO_REGRESS
+from analysis.prediction.power import rating_outcomes
+from analysis.prediction.validation import FEWEST_FACES as FEWEST_TO_PREDICT
 from analysis.settings import PowerSettings
 from analysis.sorting.similarity import FEWEST_FACES as FEWEST_TO_SORT
 from experiments.cohorts import Cohort, catalog_without_pictures, seeing_more, simulate_choices
@@ -33,6 +34,7 @@ from ..model import Model, ModelCache
 from ..pictures import shown_completions
 from ..settings import StudySettings
 from .power_of_effects import effect_jobs
+from .power_of_ratings import prediction_tests, rating_jobs
 
 CHOICE_SIZES = (4, 6, 10, 15, 20, 30, 40, 60, 80, 120, 160)
 SIZES = (6, 10, 20, 30, 40, 60, 80)
@@ -60,8 +62,9 @@ def power(transaction: Transaction, study: Folder, models: ModelCache, changes: 
     catalog, lacking = catalog_without_pictures(sources.people(listed)), list[str]()
     model = models.model(study, listed)
     jobs = list(effect_jobs(study, stated, model, SIZES, lacking))
+    jobs += rating_jobs(study, stated, model, SIZES, lacking)
     with study.naming_the_file():
-        jobs += _coded_jobs(settings, catalog, model, lacking)
+        jobs += _coded_jobs(study, settings, catalog, model, lacking)
         jobs += _choice_jobs(settings, catalog, _expected_pictures(study), lacking)
         with starting_workers():
             done = joblib.Parallel(n_jobs=-1, return_as="generator")(joblib.delayed(job)() for job in jobs)
@@ -156,7 +159,7 @@ def _choose(cohort: Cohort, pictures: pd.DataFrame, stated: PowerSettings, own: 
 
 
 def _coded_jobs(
-    settings: StudySettings, catalog: experiments.Catalog, model: Model, lacking: list[str]
+    study: Folder, settings: StudySettings, catalog: experiments.Catalog, model: Model, lacking: list[str]
 ) -> Iterator[Job]:
     """Sorts and ratings, on the set's own faces: the design's, half of them, and twice as many if there are."""
     judged = {
@@ -171,14 +174,14 @@ def _coded_jobs(
     rng = stream(settings.seed, "power", "faces")
     sorts, rated = ([name for name, task in used.items() if task.analysis == kind] for kind in ("sorting", "rating"))
     tested = {task.tests: name for name, task in used.items() if task.tests in used}
-    compared = len(model.comparison().space.codings) if rated or sorts else 0  # the report corrects for them all
+    compared = len(model.codings)  # the report corrects for them all
     for name in [*rated, *sorts]:
         space, coding, own = (
             model.space,
             model.simulated_coding,
             PlanContext(settings, catalog, name, "", 0).faces,
         )
-        fewest, most = (FEWEST_TO_SORT, MOST_SORTED) if name in sorts else (FEWEST_TO_REGRESS, None)
+        fewest, most = (FEWEST_TO_SORT, MOST_SORTED) if name in sorts else (FEWEST_TO_PREDICT, None)
         if len(own) < fewest:
             lacking.append(
                 f"{name}: not enough data, needs {fewest} faces (has {len(own)}). No number of participants suffices."
@@ -196,9 +199,9 @@ def _coded_jobs(
                 family = len(sorts) * compared
                 test = partial(tests.sorting_outcomes, distance=squareform(pdist(codes.loc[faces])), tests=family)
             else:
-                halves = tests.coded_halves(space, coding, faces, settings.analysis, rng)
-                family = (len(rated) + 2 * len(tested)) * compared
-                test = partial(tests.memory_outcomes, halves=halves, tests=family, settings=settings.analysis)
+                test = partial(
+                    rating_outcomes, tests=prediction_tests(study, model, faces, len(rated) + 2 * len(tested))
+                )
             cohort = Cohort.of(
                 settings, catalog, {name: {"faces": faces}} | ({tested[name]: {}} if name in tested else {})
             )

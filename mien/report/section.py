@@ -16,7 +16,7 @@ from ..folder import Folder
 from ..model import Model
 from ..pictures import shown_completions
 from ..responses import Responses
-from ..responses.measures import memory_measures, rated_measures
+from ..responses.measures import memory_measures, old_new_measures, rated_measures
 from ..settings import StudySettings
 
 
@@ -46,8 +46,9 @@ class Inputs:
 
     @cached_property
     def measures(self) -> pd.DataFrame:
-        """Those ratings, and the hits and false positives of recognition tasks."""
-        return pd.concat([self.ratings, memory_measures(self.responses)], ignore_index=True)
+        """Those ratings, and the hits and false positives of memory tests."""
+        of_memory = memory_measures(self.responses), old_new_measures(self.responses, self.study)
+        return pd.concat([self.ratings, *of_memory], ignore_index=True)
 
     @cached_property
     def reliability(self) -> pd.DataFrame:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.conditions.factors import written_level
+from experiments.imports.rows import IMPORTED
 from mien_io.vocabulary import FILES, PORTRAIT, RESERVED_COLUMNS
 
 from ..folder import Folder
 from .tables import Responses
 
-COLUMNS = ["participant", "face", "stimulus", "measure", "rating"]
+COLUMNS = ["participant", "group", "face", "stimulus", "measure", "rating"]
 MOST_MEASURES = 100  # of one task. A factor that makes more names a second picture, and not a trait.
+ANSWERED_OLD = {"old": "hit", "new": "false_positive"}
 FEWEST_SCALE_POINTS = 3  # two numbers in an imported file are more often keys than a scale
 
 
@@ -28,9 +30,9 @@ def rated_measures(responses: Responses, study: Folder) -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        A row for each rating, with the columns participant, face, stimulus, measure and rating. `participant` is a
-        place in `responses.ranked`. A measure has its task's name. Where the task has factors, such as the trait that
-        was asked about, each condition is a measure of its own, named `task/level`.
+        A row for each rating, with the columns participant, group, face, stimulus, measure and rating. `participant`
+        is a place in `responses.ranked`. A measure has its task's name. Where the task has factors, such as the
+        trait that was asked about, each condition is a measure of its own, named `task/level`.
     """
     found = [_measures(task, ratings, responses.factors[task], study) for task, ratings in _ratings_by_task(responses)]
     return _joined(found)
@@ -50,6 +52,23 @@ def memory_measures(responses: Responses) -> pd.DataFrame:
     for number, (task, rows) in enumerate(tests.items()):
         prefix, table = f"{task}_" if number else "", pd.DataFrame(rows)
         found.append(table.assign(measure=table.old.map({True: f"{prefix}hit", False: f"{prefix}false_positive"})))
+    return _joined(found)
+
+
+def old_new_measures(responses: Responses, study: Folder) -> pd.DataFrame:
+    """Collect the answers of `trials` tasks that test memory with a right answer, as 1 for "old" and 0 for "new".
+
+    Returns
+    -------
+    pandas.DataFrame
+        As for `rated_measures`, with the measures `task/hit` and `task/false_positive`.
+    """
+    found = []
+    for task, rows in responses.analysed("conditions").items():
+        if "old" in responses.factors[task] and rows[0].get("old") in ANSWERED_OLD and "correct" in rows[0]:
+            trials = pd.DataFrame(rows).dropna(subset=["response", "correct"])
+            trials = trials.assign(rating=trials.correct.eq(trials.old == "old"), old=trials.old.map(ANSWERED_OLD))
+            found.append(_measures(task, trials, responses.factors[task], study))
     return _joined(found)
 
 
@@ -82,8 +101,9 @@ def _rates_one_picture(trials: pd.DataFrame, factors: list[str]) -> bool:
 
 def _measures(task: str, ratings: pd.DataFrame, factors: list[str], study: Folder) -> pd.DataFrame:
     """The ratings of unaltered pictures, with a measure for each condition."""
-    shown = ratings.stimulus.dropna().unique()
-    altered = [stimulus for stimulus in shown if study.catalog.stimuli[stimulus].recipe not in (PORTRAIT, FILES)]
+    pictures = study.catalog.stimuli if study.has_stimuli else {}
+    shown = [stimulus for stimulus in ratings.stimulus.dropna().unique() if stimulus in pictures]
+    altered = [stimulus for stimulus in shown if pictures[stimulus].recipe not in (PORTRAIT, FILES)]
     attributes = {column for stimulus in shown for column in study.catalog.attributes(stimulus)}
     ratings = ratings[~ratings.stimulus.isin(altered)]
     varied = [name for name in factors if name in ratings and ratings[name].nunique() > 1]
@@ -99,7 +119,7 @@ def _measures(task: str, ratings: pd.DataFrame, factors: list[str], study: Folde
 
 def _describes_the_face(ratings: pd.DataFrame, factor: str, attributes: set[str]) -> bool:
     """A face's sex makes no new measure. An imported file does not say which of its factors are of that kind."""
-    if ratings.stimulus.notna().any():
+    if ratings.group.ne(IMPORTED).any():
         return factor.lower() in attributes
     return bool(ratings.groupby("face")[factor].nunique().max() == 1)
 

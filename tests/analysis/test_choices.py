@@ -7,6 +7,7 @@ import pytest
 import analysis
 from analysis import power
 from analysis.cues import Pair, overlap_weights
+from analysis.prediction.power import centred_scores
 from analysis.shares import participant_weights, share_test
 from experiments.cohorts import Cohort, catalog_without_pictures, simulate_choices
 from experiments.settings import Design
@@ -278,7 +279,7 @@ def test_power_scores_faces_as_the_real_analysis_does():
     ratings = np.where(rng.random((8, 12)) < 0.7, rng.integers(1, 11, (8, 12)), np.nan)
     long = pd.DataFrame(ratings).stack().dropna().rename_axis(["participant", "face"]).reset_index(name="rating")
     real = analysis.face_scores(long.assign(measure="hit")).hit_centred
-    assert power.centred_scores(ratings[None])[0] == pytest.approx(real.to_numpy())
+    assert centred_scores(ratings[None])[0] == pytest.approx(real.to_numpy())
 
 
 def test_a_lucky_small_study_is_not_recommended():

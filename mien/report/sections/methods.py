@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.memory.regression import FILTER_SHUFFLES
+from analysis.memory.regression import CHANCE_SHUFFLES
 from facemodel.space.settings import NETWORK
 
 from ...responses.exclusions import LISTED, allowed_delay, memory_spans
@@ -19,7 +19,7 @@ def build(inputs: Inputs) -> Section:
         "on_screen": {task for session in responses.sessions for task in session.finished_tasks},
         "allowed_delay": allowed_delay(inputs.settings),
         "tested": any(map(memory_spans, responses.sessions)),
-        "filter_shuffles": FILTER_SHUFFLES,
+        "chance_shuffles": min(inputs.settings.analysis.shuffles, CHANCE_SHUFFLES),
     }
     has_network = NETWORK in inputs.settings.analysis.models
     tables = {"network": pd.DataFrame([inputs.model.network.description])} if has_network else {}

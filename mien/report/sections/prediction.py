@@ -8,6 +8,7 @@ from analysis.memory.scores import testable_scores
 from analysis.prediction.baseline import baseline_columns
 from analysis.prediction.comparison import BASELINE, CodedFaces, compare_codings
 from analysis.prediction.validation import FOLDS
+from experiments.imports.rows import IMPORTED
 from mien_io.vocabulary import FILES
 
 from ..section import Inputs, Section
@@ -18,8 +19,8 @@ TITLE = "What predicts a face's scores"
 def build(inputs: Inputs) -> Section | None:
     if not len(ratings := inputs.measures):
         return None
-    shown = ratings.stimulus.dropna().unique()
-    files = [stimulus for stimulus in shown if inputs.study.catalog.stimuli[stimulus].recipe == FILES]
+    pictures = inputs.study.catalog.stimuli.values() if inputs.study.has_stimuli else []
+    files = [picture.id for picture in pictures if picture.recipe == FILES]
     of_files = ratings.measure.isin(ratings.measure[ratings.stimulus.isin(files)])
     sets = [_portraits(inputs, ratings[~of_files])] if inputs.settings.faces.source and not of_files.all() else []
     sets += [_files(inputs, rows) for _, rows in ratings[ratings.stimulus.isin(files)].groupby("measure", sort=False)]
@@ -39,7 +40,7 @@ def build(inputs: Inputs) -> Section | None:
     tables = {"prediction": found.table, "prediction_differences": found.differences}
     facts = {"shuffles": shuffles, "folds": FOLDS, "baseline": BASELINE}
     facts["columns"] = {measure: list(faces.attributes) for faces in sets for measure in faces.scores}
-    facts["imported"] = set(ratings.measure[ratings.stimulus.isna()])
+    facts["imported"] = set(ratings.measure[ratings.group.eq(IMPORTED)])
     return Section(
         tables | {"prediction_by_face": found.predictions},
         {"prediction.svg": analysis.figures.prediction(fitted)},
