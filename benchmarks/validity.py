@@ -104,7 +104,7 @@ def memory_null(rng: np.random.Generator) -> Outcome:
     """Three unrelated traits of 50 faces, and 20 participants, as in the paper's second set."""
     ratings = memory_ratings(rng.normal(0, 0.5, (3, 50)), 20, rng)
     scores = analysis.face_scores(ratings)
-    pairs = analysis.score_correlations(scores).set_index(["measure", "against"])
+    pairs = analysis.score_correlations(ratings).set_index(["measure", "against"])
     values = np.tile(rng.normal(size=(50, 10)), (2, 1)) + rng.normal(0, 0.4, (100, 10))
     confidence = analysis.confidence_table(analysis.match_probes(PAIRED, {"a": pd.DataFrame(values)}), scores)
     return {
@@ -120,12 +120,13 @@ def memory_effect(rng: np.random.Generator) -> Outcome:
     """A probe of a distinctive face lies far from the other targets, and that face is well remembered."""
     points = rng.normal(size=(50, 4))
     distinctive = stats.zscore(np.linalg.norm(points, axis=1))
-    scores = analysis.face_scores(memory_ratings(np.outer([1, 1, -1], distinctive), 20, rng))
+    ratings = memory_ratings(np.outer([1, 1, -1], distinctive), 20, rng)
+    scores = analysis.face_scores(ratings)
     step = rng.normal(size=points.shape)
     codes = {"a": pd.DataFrame(np.vstack([points, points + 0.5 * step / np.linalg.norm(step, axis=1)[:, None]]))}
     confidence = analysis.confidence_table(analysis.match_probes(PAIRED, codes), scores)
     return {
-        "all three correlations found": analysis.score_correlations(scores).p_holm.max() < ALPHA,
+        "all three correlations found": analysis.score_correlations(ratings).p_holm.max() < ALPHA,
         "confidence found for all three": confidence.p_holm.max() < ALPHA,
     }
 
@@ -163,14 +164,11 @@ def chance_level(rng: np.random.Generator) -> Outcome:
     return {"mean R": row.chance.item(), "95th percentile": row.chance_95.item()}
 
 
-CHECKS = {
-    check.__name__: check
-    for check in (
-        *(similarity_null, similarity_effect, categories_null),
-        *(memory_null, memory_effect, detection_null),
-        *(regression_null, regression_effect, chance_level),
-    )
-}
+CHECKS = [
+    *(similarity_null, similarity_effect, categories_null),
+    *(memory_null, memory_effect, detection_null),
+    *(regression_null, regression_effect, chance_level),
+]
 
 
 def run(check: Callable[[np.random.Generator], Outcome], studies: int) -> pd.Series:
@@ -178,11 +176,17 @@ def run(check: Callable[[np.random.Generator], Outcome], studies: int) -> pd.Ser
     return pd.DataFrame(check(stream(0, check.__name__, number)) for number in range(studies)).astype(float).mean()
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("checks", nargs="*", help=", ".join(CHECKS))
+def main(checks: list[Callable[[np.random.Generator], Outcome]], description: str) -> None:
+    """Run the checks that the command line names, or else all of them."""
+    named = {check.__name__: check for check in checks}
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
+    parser.add_argument("checks", nargs="*", help=", ".join(named))
     parser.add_argument("--studies", type=int, default=1000)
     arguments = parser.parse_args()
-    for name in arguments.checks or CHECKS:
-        for outcome, mean in run(CHECKS[name], arguments.studies).items():
-            print(f"{name:18} {outcome:36} {mean:6.3f}  of {arguments.studies} simulated studies", flush=True)
+    for name in arguments.checks or named:
+        for outcome, mean in run(named[name], arguments.studies).items():
+            print(f"{name:20} {outcome:38} {mean:6.3f}  of {arguments.studies} simulated studies", flush=True)
+
+
+if __name__ == "__main__":
+    main(CHECKS, __doc__)

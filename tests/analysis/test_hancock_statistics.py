@@ -104,7 +104,13 @@ def test_reliability_recovers_the_planted_share_of_variance(rng):
 
 def test_correlations_match_scipy_and_pass_over_a_face_that_nobody_rated(rng):
     first, second = rng.normal(size=(2, 20))
-    row = analysis.score_correlations(scores_of(hit=first, trust=[np.nan, *second[1:]])).iloc[0]
+    given = pd.DataFrame({"hit": first, "trust": [np.nan, *second[1:]]}).rename_axis("face").reset_index()
+    ratings = (
+        given.melt("face", var_name="measure", value_name="rating")
+        .dropna()
+        .merge(pd.DataFrame({"n": range(3)}), "cross")
+    )
+    row = analysis.score_correlations(ratings.assign(participant=ratings.measure + ratings.n.astype(str))).iloc[0]
     test = stats.pearsonr(first[1:], second[1:])
     assert [row.r, row.p, row.ci_low, row.ci_high, row.faces] == pytest.approx([*test, *test.confidence_interval(), 19])
 

@@ -1,0 +1,172 @@
+"""How often the tests of prediction and of traits err in untidy simulated studies, and find a planted effect.
+
+    uv run python -m benchmarks.trait_validity [--studies 1000] [CHECK ...]
+
+In every study a quarter of the faces form a group that lies apart in the coding, varies more there and is rated with
+twice the noise. Raters differ in their middle, their range, their noise and the number of faces that they rate.
+"""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference import ALPHA
+from analysis.memory.scores import testable_scores
+from analysis.prediction.comparison import CodedFaces, compare_codings
+from analysis.settings import AnalysisSettings
+from analysis.traits.agreement import Agreement
+from analysis.traits.raters import rater_effects
+from analysis.traits.structure import trait_components
+from benchmarks.validity import Outcome, main
+from mien import analysis, facemodel
+from mien_io import stream
+
+FACES, RATERS, SHUFFLES = 60, 20, 199
+GROUP = np.arange(FACES) < FACES // 4
+
+
+def codes_of(rng: np.random.Generator) -> np.ndarray:
+    codes = rng.normal(size=(FACES, 100)) / np.arange(1, 101) ** 0.6 * (1 + 0.5 * GROUP[:, None])
+    codes[:, 0] += 3 * GROUP
+    return codes
+
+
+def untidy_ratings(
+    traits: dict[str, np.ndarray], rng: np.random.Generator, own_taste: float = 0, raters: int = RATERS
+) -> pd.DataFrame:
+    """Ratings from 1 to 9. `own_taste` is the correlation between one rater's errors on two traits of one face."""
+    participant, face = np.indices((raters, FACES)).reshape(2, -1)
+    middle, reach, noise = rng.normal(5, 0.7, raters), rng.uniform(0.6, 1.2, raters), rng.uniform(0.6, 1.6, raters)
+    rated = rng.random(len(face)) < rng.uniform(0.5, 1, raters)[participant]
+    taste, tables = rng.normal(size=len(face)), []
+    for measure, trait in traits.items():
+        errors = own_taste**0.5 * taste + (1 - own_taste) ** 0.5 * rng.normal(size=len(face))
+        felt = middle[participant] + reach[participant] * trait[face] + noise[participant] * (1 + GROUP[face]) * errors
+        columns = {"participant": participant, "face": face, "measure": measure, "rating": felt.round().clip(1, 9)}
+        tables.append(pd.DataFrame(columns)[rated])
+    return pd.concat(tables, ignore_index=True)
+
+
+def predictions(
+    trait: np.ndarray, codings: dict[str, np.ndarray], ages: np.ndarray, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    scores = testable_scores(analysis.face_scores(untidy_ratings({"trait": trait}, rng)))
+    attributes = pd.DataFrame({"group": np.where(GROUP, "a", "b"), "age": ages.round(1).astype(str)})
+    kernels = {name: pd.DataFrame(codes @ codes.T) for name, codes in codings.items()}
+    found = compare_codings([CodedFaces(scores, kernels, attributes)], {}, SHUFFLES, rng)
+    return found.table.set_index("coding"), found.differences
+
+
+def prediction_null(rng: np.random.Generator) -> Outcome:
+    """The trait has nothing to do with the coding, and varies more in the group."""
+    trait = 0.5 * rng.normal(size=FACES) * (1 + GROUP)
+    table, _ = predictions(trait, {"a": codes_of(rng)}, rng.normal(30, 6, FACES), rng)
+    return {
+        "p < .05": table.p["a"] < ALPHA,
+        "the baseline's p < .05": table.p["baseline"] < ALPHA,
+        "interval misses 0": not table.ci_low["a"] <= 0 <= table.ci_high["a"],
+        "held-out r": table.r_held_out["a"],
+    }
+
+
+def baseline_null(rng: np.random.Generator) -> Outcome:
+    """The trait follows only group and age, though not in a straight line. The coding sees both."""
+    codes, age = codes_of(rng), rng.normal(size=FACES)
+    codes[:, 1], codes[:, 2] = age, 0.5 * age**2
+    trait = GROUP - 0.5 * age - 0.3 * age**2 + 0.3 + 0.4 * rng.normal(size=FACES)
+    table, _ = predictions(trait, {"a": codes}, 30 + 6 * age, rng)
+    return {"beyond the baseline, p < .05": table.beyond_p["a"] < ALPHA, "predicts by itself": table.p["a"] < ALPHA}
+
+
+def _two_halves(rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The trait lies equally in two codings, and a third has both."""
+    first, second = codes_of(rng), codes_of(rng)
+    trait = 0.8 * (first[:, 1:4] + second[:, 1:4]).sum(axis=1)
+    codings = {"a": first, "b": second, "both": np.hstack([first, second]), "neither": codes_of(rng)}
+    return predictions(trait, codings, rng.normal(30, 6, FACES), rng)
+
+
+@cache
+def _expected_r() -> float:
+    tables = (_two_halves(stream(0, "expected", number))[0] for number in range(100))
+    return float(np.mean([table.r_held_out[["a", "b"]].mean() for table in tables]))
+
+
+def prediction_effect(rng: np.random.Generator) -> Outcome:
+    table, pairs = _two_halves(rng)
+    p = {frozenset(pair): value for *pair, value in zip(pairs.coding, pairs.against, pairs.p, strict=True)}
+    return {
+        "true coding found": table.p_holm["both"] < ALPHA,
+        "true coding found beyond the baseline": table.beyond_p_holm["both"] < ALPHA,
+        "true coding beats an unrelated one": p[frozenset(["both", "neither"])] < ALPHA,
+        "equal codings differ": p[frozenset("ab")] < ALPHA,
+    }
+
+
+def prediction_interval(rng: np.random.Generator) -> Outcome:
+    table, _ = _two_halves(rng)
+    return {"interval misses the true r": not table.ci_low["a"] <= _expected_r() <= table.ci_high["a"]}
+
+
+def stepwise_null(rng: np.random.Generator) -> Outcome:
+    space = facemodel.FaceSpace(list(range(FACES)), np.arange(FACES), {"shape": codes_of(rng)})
+    scores = analysis.face_scores(untidy_ratings({"trait": 0.5 * rng.normal(size=FACES) * (1 + GROUP)}, rng))
+    row = analysis.regress(space, scores, AnalysisSettings(shuffles=SHUFFLES, halves=20), rng).table.iloc[0]
+    return {"p < .05": row.p < ALPHA, "the paper's test of R < .05": row.p_published < ALPHA}
+
+
+def correlation_null(rng: np.random.Generator) -> Outcome:
+    """Four unrelated traits, each of which a rater rates higher in the faces that they themselves like."""
+    ratings = untidy_ratings(dict(zip("abcd", rng.normal(0, 0.4, (4, FACES)), strict=True)), rng, own_taste=0.3)
+    pairs = analysis.score_correlations(ratings)
+    return {
+        "a pair's p < .05": pairs.p[0] < ALPHA,
+        "the same from the plain r": abs(pairs.r_published[0]) > 1.96 / (pairs.faces[0] - 1) ** 0.5,
+        "any corrected p < .05": pairs.p_holm.min() < ALPHA,
+        "a component is kept": trait_components(ratings, rng).variance.kept.any(),
+    }
+
+
+def components_effect(rng: np.random.Generator) -> Outcome:
+    """Six traits follow two dimensions."""
+    traits = np.repeat(rng.normal(size=(2, FACES)), 3, axis=0) + rng.normal(0, 0.4, (6, FACES))
+    found = trait_components(untidy_ratings(dict(zip("abcdef", traits, strict=True)), rng, own_taste=0.3), rng)
+    return {"two components are kept": found.variance.kept.sum() == 2}
+
+
+def _agreement(rng: np.random.Generator) -> Agreement:
+    ratings = untidy_ratings({"trait": 0.7 * rng.normal(size=FACES)}, rng)
+    return analysis.icc(ratings.pivot(index="face", columns="participant", values="rating"))
+
+
+@cache
+def _expected_agreement() -> np.ndarray:
+    each = (_agreement(stream(0, "agreement", number)) for number in range(500))
+    return np.median([(found.single, found.alpha) for found in each], axis=0)
+
+
+def agreement_interval(rng: np.random.Generator) -> Outcome:
+    found, (single, alpha) = _agreement(rng), _expected_agreement()
+    return {
+        "interval misses the true ICC": not found.single_interval[0] <= single <= found.single_interval[1],
+        "interval misses the true alpha": not found.alpha_interval[0] <= alpha <= found.alpha_interval[1],
+    }
+
+
+def raters(rng: np.random.Generator) -> Outcome:
+    """A third of 45 raters are of one kind. On one trait they rate a point higher."""
+    kinds = pd.DataFrame({"kind": np.where(np.arange(45) < 15, "few", "many")})
+    ratings = untidy_ratings(dict(zip(["same", "higher"], rng.normal(0, 0.7, (2, FACES)), strict=True)), rng, 0, 45)
+    ratings["rating"] += ratings.measure.eq("higher") & ratings.participant.lt(15)
+    table = rater_effects(ratings, kinds).effects.set_index("measure")
+    return {"p < .05 with no effect": table.p["same"] < ALPHA, "effect found": table.p_holm["higher"] < ALPHA}
+
+
+CHECKS = [
+    *(prediction_null, baseline_null, prediction_effect, prediction_interval, stepwise_null),
+    *(correlation_null, components_effect, agreement_interval, raters),
+]
+
+if __name__ == "__main__":
+    main(CHECKS, __doc__)
