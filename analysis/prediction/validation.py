@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import linalg, stats
 
 from mien_io import MienError, in_same_order
 
@@ -92,7 +92,9 @@ class CrossValidation:
         To move the scores between faces would assume that all are equally noisy, and finds effects where one group of
         faces is noisier. A change of sign leaves each face its own noise (Winkler et al. 2014).
         """
-        residuals = outcome - self._covariates @ np.linalg.lstsq(self._covariates, outcome)[0]
+        basis = linalg.orth(self._covariates)
+        leverages = np.vecdot(basis, basis)  # a face with rare covariates draws the fit, and its residual is too small
+        residuals = (outcome - basis @ (outcome @ basis)) / np.sqrt((1 - leverages).clip(0.1))
         return residuals * rng.choice([-1.0, 1.0], (shuffles, len(outcome)))
 
     def test(self, outcome: pd.Series, shuffles: int, rng: np.random.Generator) -> Prediction:

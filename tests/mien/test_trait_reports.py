@@ -29,7 +29,7 @@ def rated(tmp_path_factory):
     codes = study.codes("shape").apply(lambda column: column / column.std())
     women = codes["shape 1"] > 0
     sexes = [[f"{face}.jpg", "woman" if woman else "man"] for face, woman in women.items()]
-    write_cells(root / "faces" / "faces.csv", [["file", "sex"], *sexes])
+    write_cells(study.path / "faces.csv", [["file", "sex"], *sexes])
     traits = {"wide": codes["shape 2"], "feminine": 2.0 * women + rng.normal(0, 0.3, 60), "lucky": rng.normal(size=60)}
     for name, trait in traits.items():
         ratings = np.round(4 + np.asarray(trait) + rng.normal(size=(12, 60))).clip(1, 9).astype(int)
