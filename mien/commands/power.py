@@ -177,7 +177,7 @@ def _coded_jobs(
     compared = len(model.codings)  # the report corrects for them all
     for name in [*rated, *sorts]:
         space, coding, own = (
-            model.space,
+            model.simulated_space,
             model.simulated_coding,
             PlanContext(settings, catalog, name, "", 0).faces,
         )

@@ -36,7 +36,7 @@ def rating_tasks(settings: StudySettings) -> list[str]:
 
 def prediction_tests(study: Folder, model: Model, faces: list[str], tests: int) -> PredictionTests:
     """The report's tests of the simulated coding on these portraits, as the best of `tests` for each coding."""
-    settings, space = study.settings, model.space
+    settings, space = study.settings, model.simulated_space
     kernel, rows = space.inner_products(model.simulated_coding, settings.components), space.rows(faces)
     attributes = pd.DataFrame([face.attributes for face in model.faces.faces], model.faces.ids).loc[faces]
     with study.naming_the_file("analysis.baseline"):

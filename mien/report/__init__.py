@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from analysis import NotEnoughData
-from mien_io import in_parallel, one_blas_thread, replace_file, write_table
+from mien_io import in_parallel, one_blas_thread, replace_file, write_frame
 
 from .. import sources
 from ..folder import Folder
@@ -78,6 +78,6 @@ def _save(section: Section, folder: Path, simulated: bool) -> None:
     for name, table in section.tables.items():
         # A table may be mailed on its own, and must still say whose responses it holds.
         marked = table.assign(simulated=True) if simulated and section.from_responses else table
-        write_table(folder / "tables" / f"{name}.csv", list(marked.columns), marked.to_dict("records"))
+        write_frame(folder / "tables" / f"{name}.csv", marked)
     for name, content in section.figures.items():
         replace_file(folder / "figures" / name, content)

@@ -113,6 +113,7 @@ class ExcludedFaces:
             versions=then.versions,
             stimuli=list(self._pictures.values()),
             left_out=list(map(self.face, then.left_out)),
+            directions=then.directions,
         )
 
     @cached_property

@@ -14,6 +14,7 @@ from facemodel.landmarks.files import encode_tem, is_model_placed
 from facemodel.landmarks.survey import read_points
 from facemodel.photographs.images import read_image
 from mien_io import MienError, in_parallel, raise_all, replace_file, some, track, write_cells
+from mien_io.records.manifest import direction_file
 
 from .. import changes, sources
 from ..folder import Folder
@@ -77,6 +78,9 @@ def copy_stimuli(study: Folder, folder: Path) -> None:
         if study.catalog.may_show(picture.id):
             (folder / picture.file).parent.mkdir(parents=True, exist_ok=True)
             (folder / picture.file).write_bytes((study.paths.stimuli / picture.file).read_bytes())
+    for path in (study.paths.stimuli / direction_file(name) for name in study.manifest.directions):
+        if path.is_file():
+            replace_file(folder / path.name, path.read_bytes())
 
 
 def _encoded(face: facemodel.Face, points: dict[str, np.ndarray], background: int) -> dict[str, bytes]:

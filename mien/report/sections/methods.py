@@ -5,6 +5,7 @@ import pandas as pd
 from analysis.memory.regression import CHANCE_SHUFFLES
 from facemodel.space.settings import NETWORK
 
+from ... import changes
 from ...responses.exclusions import LISTED, allowed_delay, memory_spans
 from ..section import Inputs, Section
 
@@ -19,6 +20,8 @@ def build(inputs: Inputs) -> Section:
         "on_screen": {task for session in responses.sessions for task in session.finished_tasks},
         "allowed_delay": allowed_delay(inputs.settings),
         "tested": any(map(memory_spans, responses.sessions)),
+        "directions": inputs.study.manifest.directions if inputs.study.has_stimuli else {},
+        "unshown_directions": changes.spare_sets(inputs.study) if inputs.study.has_stimuli else set(),
         "chance_shuffles": min(inputs.settings.analysis.shuffles, CHANCE_SHUFFLES),
     }
     has_network = NETWORK in inputs.settings.analysis.models
