@@ -16,10 +16,39 @@ def level_means(ratings: pd.DataFrame) -> pd.DataFrame:
     `ratings` has the columns of CONDITION, and participant, face and rating. With fewer than 5 faces, such as one
     average or one continuum, the interval is over participants alone, and speaks only for those faces.
     """
-    apart = ratings.recipe.isin(["average", "component"])  # each group or component is a condition, not a sample
-    ratings = ratings.assign(set=ratings.set.where(~apart, ratings.set + "/" + ratings.face))
+    ratings = ratings.assign(set=_sets(ratings))
     rows = [dict(zip(CONDITION, key, strict=True)) | _summary(cell) for key, cell in ratings.groupby(CONDITION)]
     return pd.DataFrame(rows).sort_values(CONDITION, key=_levels_as_numbers, ignore_index=True)
+
+
+def as_trials(ratings: pd.DataFrame, middle: float) -> tuple[pd.DataFrame, list[str], dict[str, pd.Series]]:
+    """Recast a rating or recognition task that shows a recipe's pictures, for the analysis of conditions.
+
+    Parameters
+    ----------
+    ratings
+        The rows of its tidy table.
+    middle
+        Of its scale. In recognition, a rating above this means "old".
+
+    Returns
+    -------
+    trials, factors, measures
+        Sets and levels are two factors if every set has every level, and otherwise one, `version`.
+    """
+    trials, levels = ratings.assign(set=_sets(ratings)), pd.to_numeric(ratings.level, errors="coerce")
+    trials["version"] = (trials.set + " " + trials.level).str.strip()
+    crossed = trials.version.nunique() == trials.set.nunique() * trials.level.nunique()
+    trials["level"] = levels if levels.notna().all() else trials.level
+    factors, rating = ["set", "level"] if crossed else ["version"], trials.rating.astype(float)
+    measures = {"rating": rating}
+    if "old" in trials:
+        old, said = trials.old.astype(bool), rating > middle
+        trials = trials.assign(response=said.map({True: "old", False: "new"}), correct=said == old)
+        measures = {"rating of old faces": rating[old], "rating of new faces": rating[~old]}
+        if "studied_as" in trials and trials[old].groupby("version").studied_as.nunique().max() > 1:
+            factors.append("studied_as")
+    return trials, [name for name in factors if trials[name].nunique() > 1], measures
 
 
 def picture_means(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -36,6 +65,11 @@ def pile_shares(piles: pd.DataFrame) -> pd.DataFrame:
         if sorters := np.isfinite(one + other).sum():
             rows.append([first, second, about[first] == about[second], (one == other).sum() / sorters, sorters])
     return pd.DataFrame(rows, columns=["stimulus", "other", "same_face", "share", "participants"])
+
+
+def _sets(ratings: pd.DataFrame) -> pd.Series:
+    """Each average and each component is a condition of its own, and not a sample of faces."""
+    return ratings.set.where(~ratings.recipe.isin(["average", "component"]), ratings.set + "/" + ratings.face)
 
 
 def _summary(cell: pd.DataFrame) -> dict[str, object]:

@@ -1,26 +1,107 @@
-"""How often the tests of conditions err, in untidy simulated studies: uv run python -m benchmarks.condition_validity"""
+"""How often the tests of conditions err, in untidy simulated studies.
 
-from itertools import product
+uv run python -m benchmarks.condition_validity [STUDIES [ROW ...]]
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+import pandas as pd
+from scipy.special import ndtr
 
-from tests.untidy_studies import significant, simulated
+import analysis
+from analysis.conditions.curves import task_curves
+from analysis.conditions.detection import DetectionTask
+from analysis.conditions.measures import log_times
+from tests import untidy_studies as studies
 
 from .measuring import heading, row
 
-STUDIES = 1000
-SIZES = [((20, 20), (20, 20)), ((8, 8), (8, 8)), ((5, 25), (20, 20)), ((20, 20), (4, 20)), ((3, 3), (3, 3))]
+Test = Callable[[pd.DataFrame], pd.DataFrame]
+every_term = partial(analysis.effects, outcome="y", factors=studies.FACTORS)
+
+
+def of_times(trials: pd.DataFrame) -> pd.DataFrame:
+    return every_term(trials.assign(y=log_times(trials.rt, trials.participant)))
+
+
+def of_detection(measure: str) -> Test:
+    return lambda trials: DetectionTask.of(trials, ["view"]).effects()[measure].query("term == 'view'")  # type: ignore[union-attr]
+
+
+def of_curves(measure: str) -> Test:
+    return lambda trials: task_curves(trials, ["level", "view"]).effects[measure]  # type: ignore[union-attr]
+
+
+UNEQUAL = {"groups": (4, 12), "first_group_spread": 2}
+# What is tested, the simulated study, its test, and the effect that is planted.
+ROWS: list[tuple[str, Callable[..., pd.DataFrame], Test, dict[str, float]]] = [
+    ("Ratings, 8 + 8 participants and 8 + 8 faces", studies.ratings, every_term, {"effect": 0.7}),
+    ("Accuracy, the same", studies.accuracies, every_term, {"effect": 0.7}),
+    (
+        "d′, while the criterion moves by 0.6",
+        partial(studies.detections, bias=0.6),
+        of_detection("d_prime"),
+        {"effect": 1},
+    ),
+    ("Threshold", studies.categorisations, of_curves("threshold"), {"effect": 0.12}),
+    (
+        "Slope, while the threshold moves by 0.15",
+        partial(studies.categorisations, effect=0.15),
+        of_curves("slope"),
+        {"steeper": 0.7},
+    ),
+    ("Criterion, while d′ moves by 1", partial(studies.detections, effect=1), of_detection("criterion"), {"bias": 0.5}),
+    (
+        "Ratings, where 4 participants vary twice as much as 12 others",
+        partial(studies.ratings, **UNEQUAL),
+        every_term,
+        {"effect": 0.7},
+    ),
+    (
+        "Ratings, where each face is also a foil",
+        studies.with_foils,
+        partial(every_term, factors=["sex"]),
+        {"effect": 1.2},
+    ),
+    (
+        "Threshold of accuracy, with a floor of 50%",
+        partial(studies.categorisations, guess=0.5),
+        of_curves("threshold"),
+        {"effect": 0.25},
+    ),
+    ("Response times with outliers", studies.response_times, of_times, {"effect": 0.7}),
+    (
+        "Accuracy, 3 + 3 participants and 8 + 8 faces",
+        partial(studies.accuracies, groups=(3, 3)),
+        every_term,
+        {"effect": 0.7},
+    ),
+    ("Ratings, where nobody's effects differ", partial(studies.ratings, slopes=0), every_term, {"effect": 0.7}),
+]
+
+
+def span(significant: pd.Series, terms: pd.Series) -> str:
+    rates = significant.groupby(terms).mean()
+    return f"{rates.min():.1%}" + f" to {rates.max():.1%}" * (len(rates) > 1)
+
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(0)
-    heading("Participants", "Faces", "With no effect, p < .05", "Finds an effect of 0.5")
-    for groups, sexes in SIZES:
-        cases = product((0, 0.5), (False, True))
-        rates = np.concatenate([significant(*simulated(groups, sexes, STUDIES, rng, *case)) for case in cases])
-        power = significant(*simulated(groups, sexes, STUDIES, rng, effect=0.5))["view"]
+    count = int(sys.argv[1]) if sys.argv[1:] else 1000
+    heading("Simulated studies", "With no effect, p < .05", "With a z test", "No result", "Finds a planted effect")
+    for number in map(int, sys.argv[2:]) if sys.argv[2:] else range(len(ROWS)):
+        (name, simulate, test, planted), rng = ROWS[number], np.random.default_rng(number)
+        null = pd.concat((test(simulate(rng)) for _ in range(count)), ignore_index=True)
+        tested = null.dropna(subset="p")
+        by_z = 2 * ndtr(-(tested.estimate / tested.se).abs())
+        tables = (test(simulate(rng, **planted)).set_index("term").p for _ in range(count // 20))
+        found = np.mean([p.get("view", p.iloc[0]) < 0.05 for p in tables])
         row(
-            "{} + {}".format(*groups),
-            "{} + {}".format(*sexes),
-            f"{rates.min():.1%} to {rates.max():.1%}",
-            f"{power:.0%}",
+            name,
+            span(tested.p < 0.05, tested.term),
+            span(by_z < 0.05, tested.term),
+            f"{null.p.isna().mean():.1%}",
+            f"{found:.0%}",
         )

@@ -1,6 +1,7 @@
 """Which columns of a task's trials are factors, and how their levels are ordered and written."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -28,10 +29,22 @@ def rare_levels(trials: pd.DataFrame, factors: Sequence[str]) -> pd.DataFrame:
     samples = ["participant", *["face"] * (trials.face.nunique() >= FEWEST_FACES)]
     rare = pd.DataFrame(False, trials.index, list(factors))
     for name in (name for name in factors if not is_slope(trials[name].unique())):
-        counts = trials.groupby(name, sort=False)[samples].transform("nunique")
+        counts = trials.groupby(name, sort=False, observed=True)[samples].transform("nunique")
         if not (few := counts.min(axis=1) < FEWEST_PARTICIPANTS).all():
             rare[name] = few
     return rare
+
+
+def conditions(trials: pd.DataFrame, factors: Sequence[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Each condition in order: its name and `levels` as the cells of a table's row, and its trials."""
+    cells = list(trials.groupby(list(factors), sort=False, observed=True)) if factors else [((), trials)]
+    for key, cell in sorted(cells, key=lambda own: list(map(level_order, own[0]))):
+        levels = dict(zip(factors, key, strict=True))
+        yield {"condition": written_condition(levels) or "all", "levels": levels}, cell
+
+
+def written_condition(levels: Mapping[str, object]) -> str:
+    return ", ".join(f"{factor} {written_level(level)}" for factor, level in levels.items())
 
 
 def written_level(level: object) -> str:
@@ -39,6 +52,7 @@ def written_level(level: object) -> str:
 
 
 def is_slope(levels: Collection[object]) -> bool:
+    """Whether a factor is a quantity, which gets one term however many levels it has."""
     return len(levels) > 2 and not any(isinstance(level, str) for level in levels)
 
 

@@ -13,9 +13,10 @@ from scipy import optimize, special
 from .equations import Design, Inverse
 
 MOST_STEPS = 200
-TOLERANCE = 1e-6  # the squared length of the last step, in standard errors
+TOLERANCE = 1e-5  # the squared length of the last step, in standard errors
 ZERO = 1e-7  # a variance, where the outcome's is about 1
 MOST_FREEDOM = 10_000
+MOST_VARIANCE = 100  # in logits, where Laplace's approximation has long since failed
 LONGEST_STEP = 2  # of any trial's prediction, in logits or probits
 SEPARATED = "every response in some condition was the same"
 
@@ -152,6 +153,7 @@ def _iterate(design: Design, components: np.ndarray, outcome: np.ndarray, link: 
     of_component = np.vstack([np.eye(components.max() + 1)[components], np.zeros((fixed, components.max() + 1))])
     variances = np.append(np.full(components.max() + 1, 0.05), [] if link else [0.7])
     coefficients, last_change, pace = np.zeros(design.size), np.zeros(len(variances)), 1.0
+    last_step, stride = np.zeros(design.size), 1.0
     for _ in range(MOST_STEPS):
         predictor, precisions = matrix @ coefficients, np.append(1 / variances[components], np.zeros(fixed))
         if link:
@@ -167,7 +169,9 @@ def _iterate(design: Design, components: np.ndarray, outcome: np.ndarray, link: 
             gradient[random:] += (matrix.T @ (of_determinant - weights * (matrix @ pull)))[random:]
         step = inverse.times(gradient)
         longest = np.abs(matrix @ step).max() if link else 0
-        best, coefficients = coefficients + step, coefficients + step / max(1, longest / LONGEST_STEP)
+        # With a floor or lapses, Fisher scoring can overshoot to and fro.
+        stride = max(stride * 0.7, 0.1) if link and gradient @ last_step < 0 else min(1, stride * 1.1)
+        best, coefficients = coefficients + step, coefficients + step * stride / max(1, longest / LONGEST_STEP)
 
         scaled, freedom = precisions * best, 1 - precisions * posterior.diagonal()
         slopes = (scaled * (scaled + 2 * precisions * pull) - freedom * precisions) @ of_component / 2
@@ -188,7 +192,9 @@ def _iterate(design: Design, components: np.ndarray, outcome: np.ndarray, link: 
             shortfall = _bounded_step(information, restricted, variances)
             return _result(inverse, coefficients[random:], variances, of_component, information, shortfall)
         pace = max(pace / 2, 0.1) if change @ information @ last_change < 0 else min(1, pace * 1.5)
-        variances, last_change = variances + pace * change, change
+        variances, last_change, last_step = variances + pace * change, change, step
+        if variances.max() > MOST_VARIANCE:
+            break
     raise FitFailed("the model did not converge")
 
 

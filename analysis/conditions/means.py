@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..inference import FEWEST_PARTICIPANTS
 from ..shares import FEWEST_FACES, clustered_mean
-from .factors import level_order, written_level
+from .factors import conditions
 
 
 def condition_means(trials: pd.DataFrame, outcome: pd.Series, factors: Sequence[str]) -> pd.DataFrame:
@@ -27,14 +27,22 @@ def condition_means(trials: pd.DataFrame, outcome: pd.Series, factors: Sequence[
     -------
     pandas.DataFrame
         A row for each condition, with its 95% interval. That is over participants and faces or, with fewer than 5
-        faces, over participants alone. `levels` holds the condition's level of each factor.
+        faces, over participants alone. `levels` is a dict of the condition's level of each factor.
     """
-    cells, rows = trials.loc[outcome.index], list[dict[str, Any]]()
-    for levels, cell in cells.groupby(list(factors), sort=False) if factors else [((), cells)]:
-        name = ", ".join(f"{factor} {written_level(level)}" for factor, level in zip(factors, levels, strict=True))
+    rows = list[dict[str, Any]]()
+    for condition, cell in conditions(trials.loc[outcome.index], factors):
         summary = mean_and_interval(outcome[cell.index].to_numpy(), cell.participant.to_numpy(), cell.face.to_numpy())
-        rows.append({"condition": name or "all", **summary, "trials": len(cell), "levels": levels})
-    return pd.DataFrame(sorted(rows, key=lambda row: list(map(level_order, row["levels"]))))
+        rows.append(condition | summary | {"trials": len(cell)})
+    return pd.DataFrame(rows)
+
+
+def participant_means(trials: pd.DataFrame, outcome: pd.Series, factors: Sequence[str]) -> pd.DataFrame:
+    """Each participant's mean in each condition, with the arguments of `condition_means`."""
+    return pd.DataFrame(
+        {"participant": participant, **condition, "mean": mean, "trials": count}
+        for condition, cell in conditions(trials.loc[outcome.index], factors)
+        for participant, mean, count in outcome[cell.index].groupby(cell.participant).agg(["mean", "size"]).itertuples()
+    )
 
 
 def mean_and_interval(values: np.ndarray, participants: np.ndarray, faces: np.ndarray) -> dict[str, object]:

@@ -1,8 +1,18 @@
 """What a task's trials measure: accuracy, ratings, the share of each answer, and response times."""
 
+from collections.abc import Collection, Mapping
+
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+
+from mien_io import MienError
 
 from .factors import MOST_LEVELS
+
+TIME, STAIRCASE, TIMED_OUT = "response time", "staircase threshold", "share timed out"
+FARTHEST_TIME = 3  # robust standard deviations from a participant's median, in logarithms
+SHORTEST_TIME = 0.001  # seconds. A time of 0 has no logarithm.
 
 
 def trial_measures(trials: pd.DataFrame) -> dict[str, pd.Series]:
@@ -16,15 +26,16 @@ def trial_measures(trials: pd.DataFrame) -> dict[str, pd.Series]:
     Returns
     -------
     dict of pandas.Series
-        By measure, its value on each trial that has one. The main measure comes first.
+        By measure, its value on each trial that has one. The main measure comes first. Response times are those of
+        the trials that were not answered wrongly.
     """
     if "threshold" in trials:  # the level adapts to keep the accuracy the same
-        return {"threshold": trials.threshold.dropna().astype(float)}
+        return {STAIRCASE: trials.threshold.dropna().astype(float)}
     if "response" not in trials:
         return {}
     correct = trials.reindex(columns=["correct"]).correct
     scores, given, measures = correct.dropna().astype(float), trials.response[correct.isna()].dropna(), {}
-    timed = trials.rt[correct.ne(False)].dropna().astype(float)
+    timed = trials.reindex(columns=["rt"]).rt[correct.ne(False)].dropna().astype(float)
     if len(given) and not given.map(lambda value: isinstance(value, str)).any():
         measures["rating"] = given.astype(float)
     elif 1 < len(answers := sorted(given.unique(), key=str)) <= (2 if "chosen" in trials else MOST_LEVELS):
@@ -32,7 +43,22 @@ def trial_measures(trials: pd.DataFrame) -> dict[str, pd.Series]:
         measures = {f"share of {answer}": given.eq(answer).astype(float) for answer in answers[len(answers) == 2 :]}
     if len(scores):  # a few scored trials among ratings are checks, and not the main measure
         measures = {"accuracy": scores} | measures if len(scores) >= len(given) else measures | {"accuracy": scores}
-    return measures | ({"response time": timed} if len(timed) else {})
+    if "timed_out" in trials and trials.timed_out.eq(True).any():
+        measures[TIMED_OUT] = trials.timed_out.eq(True).astype(float)
+        timed = timed[measures[TIMED_OUT][timed.index] == 0]
+    return measures | ({TIME: timed} if len(timed) else {})
+
+
+def log_times(seconds: pd.Series, participants: pd.Series) -> pd.Series:
+    """The logarithms of response times, with each participant's outliers drawn in to 3 robust standard deviations.
+
+    The limits take no notice of the conditions, so they cannot make an effect, and no trial is lost.
+    """
+    logarithms = np.log(seconds.clip(SHORTEST_TIME))
+    middle = logarithms.groupby(participants).transform("median")
+    spread = 1.4826 * (logarithms - middle).abs().groupby(participants).transform("median")
+    reach = FARTHEST_TIME * spread.where(spread > 0, np.inf)
+    return logarithms.clip(middle - reach, middle + reach)
 
 
 def picture_picks(trials: pd.DataFrame) -> pd.DataFrame:
@@ -52,3 +78,32 @@ def picture_picks(trials: pd.DataFrame) -> pd.DataFrame:
     picked = offers.chosen.eq(offers.offered).groupby(offers.offered.to_numpy())
     table = picked.agg(offered="size", picked="sum", share="mean").rename_axis("stimulus").reset_index()
     return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+
+def paired_values(given: Mapping[str, ArrayLike], binary: Collection[str]) -> np.ndarray:
+    """(arguments, trials): a user's values for each trial as numbers, without the trials that lack any.
+
+    Series are matched by their labels. The arguments that are named in `binary` must be 0 and 1, or true and false.
+    """
+    series = [values for values in given.values() if isinstance(values, pd.Series)]
+    if len(series) == len(given) and not all(own.index.equals(series[0].index) for own in series):
+        if not all(own.index.is_unique and set(own.index) == set(series[0].index) for own in series):
+            raise MienError(f"{' and '.join(given)} are matched by their labels, but their labels differ or repeat.")
+        given = {name: own[series[0].index] for name, own in zip(given, series, strict=True)}
+    if len({np.shape(values) for values in given.values()}) > 1 or any(np.ndim(own) != 1 for own in given.values()):
+        raise MienError(f"{' and '.join(given)} must each have one value for each trial.")
+    columns = []
+    for name, values in given.items():
+        raw = pd.Series(np.asarray(values))
+        numbers = pd.to_numeric(raw, errors="coerce").to_numpy(float, na_value=np.nan)
+        allowed = np.isin(numbers, (0, 1)) if name in binary else np.isfinite(numbers)
+        if (wrong := ~allowed & raw.notna().to_numpy()).any():
+            kind = "0 and 1, or true and false" if name in binary else "numbers"
+            raise MienError(f"{name} must hold {kind}, but it holds {raw[wrong].tolist()[0]!r}.")
+        columns.append(numbers)
+    return np.array(columns)[:, ~np.isnan(columns).any(axis=0)]
+
+
+def measure_name(measure: str) -> str:
+    """A measure as it is written in a sentence."""
+    return {"d_prime": "sensitivity (d′)"}.get(measure, measure)

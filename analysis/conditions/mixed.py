@@ -15,12 +15,14 @@ from ..shares import FEWEST_FACES
 from .factors import is_slope, rare_levels
 from .fitting import LOGIT, SEPARATED, Fit, FitFailed, Grouping, Link, fit_mixed, is_separated
 from .jackknife import jackknife_test
-from .terms import HIGHEST_ORDER, Terms
+from .terms import HIGHEST_ORDER, Compared, Terms
 
 INTERCEPT = "(intercept)"
+NUMBERS = ["estimate", "se", "df", "ci_low", "ci_high", "p"]  # the columns that are blank for an untested term
 MOST_WORK = 2e10  # multiplications in one step of a fit
 MOST_ROLES = 6  # more people than this in one trial are an average of them
 UNEQUAL = 1.5  # the ratio of two groups' sizes from which a shared variance would mislead
+INCOMPLETE = "some of its conditions have no trials"
 TOO_FEW = f"not enough data, needs {FEWEST_PARTICIPANTS} participants and faces at each level, apart from other factors"
 
 
@@ -69,7 +71,7 @@ def effects(trials: pd.DataFrame, outcome: str, factors: Sequence[str]) -> pd.Da
         raise MienError(f"The outcome {outcome!r} must hold numbers, or true and false, but it holds {value!r}.")
     require(trials.participant.nunique(), FEWEST_PARTICIPANTS, "participants")
     table = term_tests(trials, values, factors, LOGIT if values.isin([0, 1]).all() else None)
-    return table[table.term != INTERCEPT].drop(columns="factors").reset_index(drop=True)
+    return table[table.term != INTERCEPT].drop(columns="compared").reset_index(drop=True)
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,7 @@ def term_tests(
     link: Link | None,
     highest_order: int = HIGHEST_ORDER,
 ) -> pd.DataFrame:
-    """The table of `effects`, with the intercept first, and with the set of `factors` that each term is made of.
+    """The table of `effects`, with the intercept first, and with the levels that each term has `compared`.
 
     `outcome` has a value for some of the trials. A model that is too large is tested by `jackknife_test`. Where a
     condition is at the ceiling or the floor, the interactions that would be infinite are left out, highest order first.
@@ -181,14 +183,18 @@ def term_tests(
     except FitFailed as reason:
         note = str(reason)
     table = t_tests([INTERCEPT, *terms.names], *np.where(supported, found, np.nan))
-    table = table.assign(note=np.where(supported, note, TOO_FEW), factors=[frozenset(), *terms.factors])
-    untested = [(name, TOO_FEW, frozenset([name])) for name in factors if name not in model.factors]
-    untested += [(":".join(some), "some of its conditions have no trials", frozenset(some)) for some in whole.left_out]
-    untested += [
-        (name, SEPARATED, own) for name, own in zip(whole.names, whole.factors, strict=True) if name not in terms.names
+    table = table.assign(note=np.where(supported, note, TOO_FEW), compared=[{}, *terms.compared])
+    untested: list[tuple[str, str, Compared]] = [
+        *((name, TOO_FEW, {name: ()}) for name in factors if name not in model.factors),
+        *(
+            (name, SEPARATED, own)
+            for name, own in zip(whole.names, whole.compared, strict=True)
+            if name not in terms.names
+        ),
+        *((":".join(some), INCOMPLETE, dict.fromkeys(some, ())) for some in whole.left_out),
     ]
-    rows = [*table.to_dict("records"), *(dict(zip(["term", "note", "factors"], row, strict=True)) for row in untested)]
-    return pd.DataFrame(rows).assign(interval_over=model.interval_over)
+    blank = [{"term": name, "note": why, "compared": own} for name, why, own in untested]
+    return pd.DataFrame([*table.to_dict("records"), *blank]).assign(interval_over=model.interval_over)
 
 
 def t_tests(terms: Sequence[str], estimate: np.ndarray, error: np.ndarray, freedom: np.ndarray) -> pd.DataFrame:

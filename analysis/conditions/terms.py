@@ -15,13 +15,15 @@ from .factors import MOST_CONDITIONS, is_slope, level_order, written_level
 
 HIGHEST_ORDER = 3  # of an interaction
 
+Compared = dict[str, tuple[object, ...]]  # a term's factors, each with its lower and higher level, or none for a slope
+
 
 @dataclass(frozen=True)
 class Terms:
     """The columns of a linear model of some trials' factors, after its intercept."""
 
     names: list[str]
-    factors: list[frozenset[str]]  # those that each is made of
+    compared: list[Compared]
     columns: np.ndarray  # (trials, 1 + terms)
     left_out: list[tuple[str, ...]]  # the interactions that lack a condition, or would make too many
 
@@ -32,27 +34,30 @@ class Terms:
         A factor of two levels is coded -½ and +½ in sorted order, and any other that is all numbers is centred. One of
         more levels has a term for each but the first, which is that level less the first.
         """
-        coded = {name: dict(_coded(name, trials[name])) for name in factors}
-        names, made_of, columns, left_out = (
-            list[str](),
-            list[frozenset[str]](),
-            [np.ones(len(trials))],
-            list[tuple[str, ...]](),
-        )
+        coded = {name: list(_coded(name, trials[name])) for name in factors}
+        names, compared, columns = list[str](), list[Compared](), [np.ones(len(trials))]
+        left_out, included = list[tuple[str, ...]](), set[frozenset[str]]()
         for order in range(1, highest_order + 1):
             lower, together = list(columns), list(combinations(factors, order))
             count = len(names) + sum(math.prod(len(coded[name]) for name in some) for some in together)
             rank = _rank(lower)
             for some in together:
-                parts = list(product(*(coded[name].items() for name in some)))
-                fits = count <= MOST_CONDITIONS and all(frozenset(some) - {name} in made_of for name in some)
-                own = [np.prod([column for _, column in part], axis=0) for part in parts if order == 1 or fits]
+                parts = [list(zip(*part, strict=True)) for part in product(*(coded[name] for name in some))]
+                fits = count <= MOST_CONDITIONS and all(frozenset(some) - {name} in included for name in some)
+                own = [np.prod(values, axis=0) for _, _, values in parts if order == 1 or fits]
                 if order == 1 or _rank(lower + own) == rank + len(parts):
-                    names += [":".join(name for name, _ in part) for part in parts]
-                    made_of, columns = made_of + [frozenset(some)] * len(parts), columns + own
+                    names += [":".join(labels) for labels, _, _ in parts]
+                    compared += [dict(zip(some, levels, strict=True)) for _, levels, _ in parts]
+                    columns += own
+                    included.add(frozenset(some))
                 else:
                     left_out.append(some)
-        return cls(names, made_of, np.column_stack(columns), left_out)
+        return cls(names, compared, np.column_stack(columns), left_out)
+
+    @property
+    def factors(self) -> list[frozenset[str]]:
+        """Those that each term is made of."""
+        return [frozenset(own) for own in self.compared]
 
     def support(self, samples: Sequence[np.ndarray]) -> np.ndarray:
         """For each column, the effective number (Kish's) of participants or faces behind it, whichever is smaller.
@@ -60,8 +65,9 @@ class Terms:
         It is NaN for a column that cannot be told from others, or that rests on fewer than 3. Each of the `samples`
         numbers the trials' participants or faces from 0.
         """
-        products = self.columns.T @ self.columns
-        influence = self.columns @ np.linalg.pinv(products, hermitian=True)
+        columns = self.columns / np.linalg.norm(self.columns, axis=0)  # so that a factor's unit makes no difference
+        products = columns.T @ columns
+        influence = columns @ np.linalg.pinv(products, hermitian=True)
         shares = [membership(labels) @ influence**2 for labels in samples]
         effective = np.min([own.sum(axis=0) ** 2 / np.sum(own**2, axis=0).clip(1e-300) for own in shares], axis=0)
         distinct = np.abs(null_space(products, 1e-10)).sum(axis=1) < 1e-6
@@ -73,17 +79,23 @@ def membership(labels: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
 
 
-def _coded(name: str, values: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
+def _coded(name: str, values: pd.Series) -> Iterator[tuple[str, tuple[object, ...], np.ndarray]]:
+    """The name of each of a factor's terms, the levels that it compares, and its column."""
     levels = sorted(values.unique(), key=level_order)
     if len(levels) == 2:
-        yield name, values.eq(levels[1]).to_numpy(float) - 0.5
+        yield name, tuple(levels), values.eq(levels[1]).to_numpy(float) - 0.5
     elif is_slope(levels):
-        yield name, values.to_numpy(float) - values.to_numpy(float).mean()
+        yield name, (), values.to_numpy(float) - values.to_numpy(float).mean()
     else:
         for level in levels[1:]:
-            yield f"{name}[{written_level(level)}]", values.eq(level).to_numpy(float) - 1 / len(levels)
+            yield (
+                f"{name}[{written_level(level)}]",
+                (levels[0], level),
+                values.eq(level).to_numpy(float) - 1 / len(levels),
+            )
 
 
 def _rank(columns: list[np.ndarray]) -> int:
     matrix = np.array(columns)
+    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True).clip(1e-300)
     return int(np.linalg.matrix_rank(matrix @ matrix.T))

@@ -9,6 +9,7 @@ import pandas as pd
 
 import experiments
 from analysis import power as tests
+from analysis.conditions.detection import SIGNAL
 from analysis.conditions.power import effect_outcomes
 from analysis.settings import PowerSettings
 from experiments.context import PlanContext
@@ -65,7 +66,12 @@ def _seek(
                 return []
             values.append(outcomes.astype(np.float32))
             who = {"participant": len(values), "group": group}
-            rows += [who | {"face": task.sampled_face(trial, catalog), **task.condition_of(trial)} for trial in trials]
+            rows += [
+                who
+                | task.condition_of(trial)
+                | {"face": task.sampled_face(trial, catalog), SIGNAL: trial.condition.get("correct")}
+                for trial in trials
+            ]
         table, outcomes = pd.DataFrame(rows), np.vstack(values)
         faces = len({catalog.target(trial.stimuli[0]) for trial in trials})
         about = {"analysis": "conditions", "task": name, "own": True, "participants": size}

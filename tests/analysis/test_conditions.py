@@ -1,68 +1,22 @@
+"""Measures, means and findings of a task with factors."""
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
-import analysis
+from analysis.altered import as_trials
 from analysis.conditions.factors import usable_factors
 from analysis.conditions.means import condition_means
-from analysis.conditions.measures import trial_measures
-from tests.untidy_studies import FACTORS, significant, simulated
+from analysis.conditions.measures import log_times, trial_measures
+from analysis.conditions.task import analyse_task
+from analysis.figures.conditions import condition_means as plot_means
+from mien.report.effect_sentences import findings
+from tests import untidy_studies as studies
 
 
-def condition_effects(trials, outcome, factors):
-    return analysis.effects(trials.assign(y=outcome), "y", factors)
-
-
-def test_with_one_face_the_test_is_the_paired_t_test():
-    values = np.random.default_rng(0).normal([0, 0.5], 1, (12, 2))
-    trials = pd.DataFrame({"participant": np.repeat(range(12), 2), "face": "one", "view": ["a", "b"] * 12})
-    (row,) = condition_effects(trials, pd.Series(values.ravel()), ["view"]).itertuples()
-    expected = stats.ttest_rel(values[:, 1], values[:, 0])
-    assert (row.p, row.ci_low, row.ci_high) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
-    assert row.interval_over == "participants"
-
-
-@pytest.mark.parametrize("binary", [False, True])
-def test_untidy_null_studies_give_few_effects_and_a_planted_one_is_found(binary):
-    rng = np.random.default_rng(1)
-    assert significant(*simulated((8, 16), (10, 14), 40, rng, binary=binary)).mean() < 0.08
-    assert significant(*simulated((8, 16), (10, 14), 10, rng, binary=binary, effect=1))["view"] >= 0.9
-
-
-def test_factors_that_go_together_get_no_number():
-    trials, outcomes = simulated((6, 6), (6, 6), 1, np.random.default_rng(0), effect=2)
-    found = condition_effects(
-        trials.assign(size=trials.view), pd.Series(outcomes[:, 0], trials.index), ["view", "size", "sex"]
-    )
-    assert found.dropna(subset="p").term.tolist() == ["sex"] and len(found) == 7
-
-
-def test_a_nested_factor_or_a_name_for_each_face_leaves_the_other_interactions():
-    trials, outcomes = simulated((6, 6), (6, 6), 1, np.random.default_rng(0))
-    outcome = pd.Series(outcomes[:, 0], trials.index)
-    trials = trials.assign(identity=trials.face.map("person {}".format), outcome=trials.view)
-    assert usable_factors(trials, ["identity", "sex", "view"]) == ["sex", "view"]
-    nested = trials.assign(kind=trials.sex.astype(str) + (trials.face.astype("category").cat.codes % 2).astype(str))
-    found = condition_effects(nested, outcome, ["kind", "sex", "view", "group"]).set_index("term").estimate
-    plain = condition_effects(trials, outcome, ["view", "group"]).set_index("term").loc["view:group"]
-    assert np.isnan(found["kind:sex"]) and found["view:group"] == pytest.approx(plain.estimate, abs=plain.se / 2)
-    by_name = condition_means(trials, outcome, ["outcome"])["mean"]
-    assert by_name.tolist() == pytest.approx(outcome.groupby(trials.view).mean().tolist())
-
-
-def test_a_level_that_one_face_carries_gets_no_number():
-    trials, outcomes = simulated((10, 10), (1, 12), 1, np.random.default_rng(0))
-    assert condition_effects(trials, pd.Series(outcomes[:, 0], trials.index), ["sex"]).p.isna().all()
-
-
-@pytest.mark.parametrize("name", ["a first level", "zero"])
-def test_one_participant_in_a_group_of_their_own_changes_no_test(name):
-    trials, outcomes = simulated((8, 8), (6, 6), 1, np.random.default_rng(0))
-    outcome, alone = pd.Series(outcomes[:, 0], trials.index), trials.participant == trials.participant.iloc[0]
-    expected = condition_effects(trials[~alone], outcome[~alone], FACTORS)
-    found = condition_effects(trials.assign(group=trials.group.astype(str).mask(alone, name)), outcome, FACTORS)
-    assert found.p.notna().all() and found.p.tolist() == pytest.approx(expected.p.tolist())
+def analysed(trials, factors):
+    results = analyse_task(trials, trial_measures(trials), factors, "log-linear")
+    return results, " ".join(findings(results, False))
 
 
 def test_each_kind_of_response_has_its_measures():
@@ -74,7 +28,9 @@ def test_each_kind_of_response_has_its_measures():
     assert names(response=[1, 7, 3]) == ["rating", "response time"]
     assert names(response=["woman", "man", "man"]) == ["share of woman", "response time"]
     assert names(response=["first", "second", "third"], chosen=list("xyz")) == ["response time"]
-    assert names(response=list("aab"), threshold=[None, None, 0.2]) == ["threshold"]
+    assert names(response=list("aab"), threshold=[None, None, 0.2]) == ["staircase threshold"]
+    timed = names(response=["a", "b", None], timed_out=[False, False, True])
+    assert timed == ["share of b", "share timed out", "response time"]
     assert names() == []
 
 
@@ -83,3 +39,61 @@ def test_means_come_in_the_order_of_their_levels_and_a_column_of_names_is_no_fac
     assert usable_factors(trials, ["name", "level", "face"]) == ["level"]
     means = condition_means(trials, trials.participant.astype(float), ["level"])
     assert means.condition.tolist() == ["level 2", "level 10"] and means["mean"].tolist() == [15, 13.5]
+
+
+def test_a_bias_that_changes_the_accuracy_is_not_reported_as_doing_better():
+    trials = studies.detections(np.random.default_rng(0), bias=1.4, participants=24)
+    results, said = analysed(trials, ["view"])
+    p = results.effects.set_index(["measure", "term"]).p_holm
+    assert p["accuracy", "view"] < 0.05 < p["d_prime", "view"]
+    assert "Sensitivity (d′) did not clearly depend on view" in said and "ccuracy" not in said
+    assert "The criterion for answering “same” was higher for view “b” than for view “a”" in said
+
+
+def test_being_better_but_slower_is_called_a_possible_trade():
+    rng = np.random.default_rng(0)
+    trials = studies.detections(rng, effect=1.5)
+    for slower, expected in (("b", True), ("a", False)):
+        timed = trials.assign(rt=rng.lognormal(0.3 * trials["view"].eq(slower), 0.2))
+        assert ("trade of speed for accuracy" in analysed(timed, ["view"])[1]) == expected
+
+
+def test_a_few_very_slow_trials_barely_move_a_mean_time():
+    rng = np.random.default_rng(0)
+    trials = studies.crossed(rng, 10, 30).assign(response="a")
+    trials["rt"] = rng.lognormal(np.log(0.6), 0.2, len(trials))
+    trials.loc[trials.index[trials["view"] == "b"][::60], "rt"] = 300
+    trials.loc[0, "rt"] = 0
+    results, said = analysed(trials, ["view"])
+    assert results.means["mean"].tolist() == pytest.approx([0.6, 0.6], abs=0.025) and "did not clearly" in said
+    assert np.exp(log_times(trials.rt, trials.participant)).between(0.2, 2).all()
+
+
+def test_a_level_at_the_ceiling_is_tested_as_a_share_and_its_interactions_are_not():
+    trials = studies.accuracies(np.random.default_rng(0)).assign(response="match")
+    results, said = analysed(trials.assign(correct=trials.y.eq(1) | trials["view"].eq("b")), ["view", "sex"])
+    tests = results.effects.set_index("term")
+    assert tests.unit["view"] == "share" and tests.p["view"] < 0.05 and np.isnan(tests.p["view:sex"])
+    assert "Accuracy was higher for view “b” than for view “a”: 100.0% against" in said
+
+
+@pytest.mark.parametrize("people", [1, 2])
+def test_too_few_participants_get_means_and_a_plot_but_no_test(people):
+    rng = np.random.default_rng(0)
+    for trials, factors in (
+        (studies.detections(rng, participants=people), ["view", "pair"]),
+        (studies.categorisations(rng, participants=people), ["view", "level"]),
+    ):
+        results, said = analysed(trials, factors)
+        assert results.effects.p.isna().all() and "not enough data, needs 3 participants" in said
+        assert plot_means(results.means, results.people).startswith(b"<?xml")
+
+
+def test_sets_and_levels_are_two_factors_only_where_they_are_crossed():
+    def factors(*versions):
+        table = pd.DataFrame(versions, columns=["set", "level"]).assign(recipe="caricature", face="a", rating=1)
+        return as_trials(table, 4)[1]
+
+    assert factors(("one", "0.5"), ("one", "1")) == ["level"]
+    assert factors(("one", "0.5"), ("one", "1"), ("two", "0.5"), ("two", "1")) == ["set", "level"]
+    assert factors(("one", "0.5"), ("one", "1"), ("portrait", "")) == ["version"]

@@ -17,13 +17,13 @@ from tests.studies import edit
 # The measure and the term of the effect that each preset plants, and its sign.
 PLANTED = {
     "traits": ("rating", "sex:trait[dominant]", 1),
-    "matching": ("accuracy", "pair", 1),
-    "old-new": ("accuracy", "old", -1),
-    "inversion": ("accuracy", "set", 1),
-    "own-group": ("accuracy", "sex:group[women]", -1),
-    "composite": ("accuracy", "alignment:congruency", 1),
+    "matching": ("criterion", "(intercept)", -1),
+    "old-new": ("criterion", "(intercept)", 1),
+    "inversion": ("d_prime", "set", 1),
+    "own-group": ("d_prime", "sex:group[women]", -1),
+    "composite": ("d_prime", "alignment:congruency", 1),
     "categorisation": ("share of woman", "level", -1),
-    "adaptation": ("share of woman", "adapted", -1),
+    "adaptation": ("threshold", "adapted", -1),
     "threshold": ("threshold", "duration", -1),
     "preference": ("share of second", "sex", 1),
 }

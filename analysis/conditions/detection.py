@@ -1,0 +1,139 @@
+"""Signal detection: how well people tell two kinds of trial apart (d′), and which answer they lean to (criterion)."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from mien_io import MienError
+
+from ..inference import require
+from .factors import conditions
+from .fitting import PROBIT, SEPARATED
+from .measures import paired_values
+from .mixed import INTERCEPT, NUMBERS, term_tests
+from .terms import HIGHEST_ORDER
+
+Correction = Literal["log-linear", "extremes"]
+D_PRIME, CRITERION = "d_prime", "criterion"
+FEWEST_TRIALS = 5  # of each kind, for one person's d′
+LEAST_COMPLETE = 0.9  # the share of the trials that must be in conditions that have both right answers
+SIGNAL = "right_answer"  # the column that tells signal trials from the others. No factor may have this name.
+
+
+@dataclass(frozen=True)
+class SignalDetection:
+    """Sensitivity and bias. A criterion above 0 is a reluctance to report the signal. The rates are uncorrected."""
+
+    d_prime: float
+    criterion: float
+    hit_rate: float
+    false_alarm_rate: float
+
+
+def signal_detection(signal: ArrayLike, said: ArrayLike, correction: Correction = "log-linear") -> SignalDetection:
+    """Find d′ and the criterion c of one person's trials.
+
+    Parameters
+    ----------
+    signal
+        For each trial, whether it had the signal, such as an old face or a pair of the same person.
+    said
+        For each trial, whether they said that it had. Two Series are matched by their labels. A trial that lacks
+        either value is left out.
+    correction
+        What keeps a perfect score finite. "log-linear" adds a half to each count and one to each total (Hautus 1995).
+        "extremes" changes only a rate of 0 or 1, by half a trial (Macmillan & Kaplan 1985).
+
+    Returns
+    -------
+    SignalDetection
+        With `d_prime`, `criterion`, `hit_rate` and `false_alarm_rate`.
+
+    Examples
+    --------
+    >>> found = signal_detection([1] * 10 + [0] * 10, [1] * 9 + [0] * 8 + [1] * 3)
+    >>> round(found.d_prime, 2), round(found.criterion, 2)
+    (1.57, -0.31)
+    """
+    if correction not in get_args(Correction):
+        raise MienError(f"correction must be 'log-linear' or 'extremes', and not {correction!r}.")
+    present, answers = paired_values({"signal": signal, "said": said}, binary=("signal", "said"))
+    trials, reported = np.array([[len(own), own.sum()] for own in (answers[present == 1], answers[present == 0])]).T
+    require(int(np.count_nonzero(trials)), 2, "kinds of trial, with the signal and without")
+    rates = (reported + 0.5) / (trials + 1) if correction == "log-linear" else reported.clip(0.5, trials - 0.5) / trials
+    hit, false_alarm = ndtri(rates).tolist()
+    return SignalDetection(hit - false_alarm, -(hit + false_alarm) / 2, *(reported / trials).tolist())
+
+
+@dataclass(frozen=True)
+class DetectionTask:
+    """The answered trials of a task that has two answers, each of which is sometimes right."""
+
+    signal: str
+    noise: str  # the other answer
+    trials: pd.DataFrame  # with the column SIGNAL as true and false
+    said: pd.Series  # 1 where the answer was the signal
+    factors: list[str]  # those within whose conditions both answers can be right
+
+    @classmethod
+    def of(cls, trials: pd.DataFrame, factors: Sequence[str]) -> "DetectionTask | None":
+        """The signal is the later answer in the alphabet (same, old, yes), unless it negates the other (mismatch)."""
+        if not {"correct", "response"} <= set(trials):
+            return None
+        trials = trials.dropna(subset=["correct", "response"])
+        if len(answers := sorted(trials.response.unique(), key=lambda answer: str(answer).casefold())) != 2:
+            return None
+        noise, signal = answers[::-1] if str(answers[1]).casefold().endswith(str(answers[0]).casefold()) else answers
+        said = trials.response.eq(signal)
+        trials = trials.assign(**{SIGNAL: said == trials.correct.astype(bool)})
+        if trials[SIGNAL].nunique() < 2:
+            return None
+        return cls(str(signal), str(noise), trials, said.astype(float), detection_factors(trials, factors))
+
+    def by_participant(self, correction: Correction) -> pd.DataFrame:
+        """A row for each participant and condition."""
+        rows = []
+        for condition, cell in conditions(self.trials, self.factors):
+            present, said = cell[SIGNAL].to_numpy(), self.said[cell.index].to_numpy()
+            for participant, own in cell.groupby("participant").indices.items():
+                counts = {"signal_trials": present[own].sum(), "noise_trials": (~present[own]).sum()}
+                row = {"participant": participant, **condition, "signal": self.signal, **counts}
+                if min(counts.values()) < FEWEST_TRIALS:
+                    row |= dict.fromkeys(SignalDetection.__annotations__, np.nan)
+                    rows.append(row | {"note": f"not enough data, needs {FEWEST_TRIALS} trials of each kind"})
+                else:
+                    rows.append(row | asdict(signal_detection(present[own], said[own], correction)) | {"note": ""})
+        return pd.DataFrame(rows)
+
+    def effects(self) -> dict[str, pd.DataFrame]:
+        """The tests of d′ and of the criterion, from one probit mixed model of the answers (DeCarlo 1998).
+
+        With the signal coded -½ and +½, its terms are effects on d′, and the others are minus the effects on the
+        criterion. No rate needs a correction there, so conditions with fewer trials are not drawn towards zero.
+        """
+        table = term_tests(self.trials, self.said, [SIGNAL, *self.factors], PROBIT, HIGHEST_ORDER + 1)
+        with_signal = np.array([SIGNAL in own for own in table.compared])
+        sensitivity, bias = table[with_signal], table[~with_signal & (table.compared.map(len) <= HIGHEST_ORDER)]
+        sensitivity = sensitivity.assign(
+            term=[name.removeprefix(SIGNAL).removeprefix(":") or INTERCEPT for name in sensitivity.term],
+            compared=[{name: own[name] for name in own if name != SIGNAL} for own in sensitivity.compared],
+        )
+        bias = bias.assign(estimate=-bias.estimate, ci_low=-bias.ci_high, ci_high=-bias.ci_low)
+        # Where d′ could not be let vary, a change in it would be taken for one in the criterion.
+        unknown = bias.term.isin(sensitivity.term[sensitivity.note == SEPARATED])
+        bias.loc[unknown, NUMBERS], bias.loc[unknown, "note"] = np.nan, SEPARATED
+        return {D_PRIME: sensitivity, CRITERION: bias}
+
+
+def detection_factors(trials: pd.DataFrame, factors: Sequence[str]) -> list[str]:
+    """Those that d′ can be found within. A factor that tells the right answer, alone or with earlier ones, is not."""
+    kept: list[str] = []
+    for name in (name for name in factors if trials[name].nunique() > 1):
+        if trials.groupby([*kept, name], sort=False)[SIGNAL].transform("nunique").eq(2).mean() >= LEAST_COMPLETE:
+            kept.append(name)
+    return kept

@@ -1,0 +1,123 @@
+"""All that is found in one task's trials: the means, each person's values, and the tests."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..inference import holm
+from .curves import LEVEL, SLOPE, THRESHOLD, Curves, task_curves
+from .detection import CRITERION, D_PRIME, Correction, DetectionTask
+from .fitting import LOGIT, SEPARATED
+from .means import condition_means, participant_means
+from .measures import STAIRCASE, TIME, log_times
+from .mixed import INTERCEPT, term_tests
+
+UNITS = {TIME: "log seconds", STAIRCASE: "levels", THRESHOLD: "levels", SLOPE: "logits a level"}
+UNITS |= dict.fromkeys((D_PRIME, CRITERION), "z")
+
+
+@dataclass(frozen=True)
+class TaskResults:
+    """Each table has the column `measure`, and the main measures come first."""
+
+    means: pd.DataFrame  # a row for each condition
+    people: pd.DataFrame  # a row for each participant and condition
+    effects: pd.DataFrame  # a row for each term
+    detection: DetectionTask | None
+    by_participant: pd.DataFrame  # the details of each d′, if there is any
+    curves: Curves | None
+
+
+def analyse_task(
+    trials: pd.DataFrame, measures: Mapping[str, pd.Series], factors: Sequence[str], correction: Correction
+) -> TaskResults:
+    """Find the means and test the effects of each measure, and of d′ and psychometric functions where there are any.
+
+    Parameters
+    ----------
+    trials
+        The rows of a task's tidy table.
+    measures
+        From `trial_measures`.
+    factors
+        From `usable_factors`.
+    correction
+        For each person's d′.
+    """
+    means, people, effects, details = dict[str, pd.DataFrame](), {}, {}, pd.DataFrame()
+    adaptive = STAIRCASE in measures  # its level follows the answers, so only a curve can make sense of them
+    if detection := None if adaptive else DetectionTask.of(trials, factors):
+        details, effects = detection.by_participant(correction), detection.effects()
+        for name in (D_PRIME, CRITERION):
+            people[name] = details[["participant", "condition", "levels"]].assign(
+                mean=details[name], trials=details.signal_trials + details.noise_trials
+            )
+            means[name] = _means_of_people(people[name].dropna(subset="mean"), detection.factors)
+    if curves := task_curves(trials, [LEVEL, *factors] if adaptive else factors):
+        means, effects = means | curves.means, effects | curves.effects
+        for name in (THRESHOLD, SLOPE):
+            people[name] = curves.by_participant[["participant", "condition", "levels", name, "trials"]].rename(
+                columns={name: "mean"}
+            )
+    for name, values in measures.items():
+        # A staircase's threshold rests on all its faces, and not on the last one.
+        own = (trials.assign(face="") if name == STAIRCASE else trials).loc[values.index]
+        if len(own):
+            varying = [factor for factor in factors if own[factor].nunique() > 1]
+            outcome = log_times(values, own.participant) if name == TIME else values
+            means[name], people[name] = (table(own, outcome, varying) for table in (condition_means, participant_means))
+            effects[name] = _tests(own, outcome, varying, name == "accuracy" or name.startswith("share"))
+    for table, columns in ((means, ["mean", "ci_low", "ci_high"]), (people, ["mean"])):
+        if TIME in table:
+            table[TIME][columns] = np.exp(table[TIME][columns])
+    for name in (name for name in means if name == "accuracy" or name.startswith("share")):
+        means[name][["ci_low", "ci_high"]] = means[name][["ci_low", "ci_high"]].clip(0, 1)
+    shares = [name for name in measures if name.startswith("share of")]
+    with_a_middle = {D_PRIME, CRITERION, *(shares if len(shares) == 1 and not curves else ())}
+    return TaskResults(
+        _stacked(means), _stacked(people), _corrected(effects, with_a_middle), detection, details, curves
+    )
+
+
+def _tests(trials: pd.DataFrame, outcome: pd.Series, factors: list[str], binary: bool) -> pd.DataFrame:
+    """A share is tested in logits. With a whole level at the ceiling, only main effects on the share itself can be."""
+    table = term_tests(trials, outcome, factors, LOGIT if binary else None).assign(
+        unit="logits" if binary else "points"
+    )
+    if factors and table.p.isna().all() and table.note.iloc[0] == SEPARATED:
+        plain = term_tests(trials, outcome, factors, None, highest_order=1)[1:]
+        plain = plain.assign(unit="share", note=plain.note.replace("", f"tested as a share, as {SEPARATED}"))
+        return pd.concat([plain, table[table.compared.map(len) > 1]])
+    return table
+
+
+def _means_of_people(people: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
+    """Each person's value rests on many faces, so the intervals are over participants alone."""
+    if people.empty:
+        return pd.DataFrame()
+    cells = pd.DataFrame(people.levels.tolist(), people.index).assign(participant=people.participant, face="")
+    table = condition_means(cells, people["mean"], factors).drop(columns="faces")
+    return table.assign(trials=table.condition.map(people.groupby("condition").trials.sum()))
+
+
+def _corrected(effects: Mapping[str, pd.DataFrame], with_a_middle: set[str]) -> pd.DataFrame:
+    """Holm's correction is over a measure's terms, and over the shares of all answers. An intercept stands alone.
+
+    It is kept only for the measures where 0 means something: no sensitivity, no bias, or no preference.
+    """
+    table = _stacked(
+        {
+            name: own[own.term.ne(INTERCEPT) | (name in with_a_middle)].assign(unit=UNITS.get(name) or own.unit)
+            for name, own in effects.items()
+        }
+    )
+    if len(table):
+        families = [table.measure.mask(table.measure.str.startswith("share of"), "share"), table.term.eq(INTERCEPT)]
+        table.insert(table.columns.get_loc("p") + 1, "p_holm", table.p.groupby(families).transform(holm))
+    return table
+
+
+def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.DataFrame([{"measure": name, **row} for name, own in tables.items() for row in own.to_dict("records")])
