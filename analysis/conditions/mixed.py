@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -136,10 +137,12 @@ class Model:
         """Where a person is also shown in other faces' trials, as a foil is, they have an effect in every role."""
         if "made_from" not in self.trials or not self.trials.made_from.map(lambda own: isinstance(own, tuple)).all():
             return []
-        roles = pd.DataFrame(self.trials.made_from.tolist()).to_numpy()
+        if not 1 < self.trials.made_from.map(len).max() <= MOST_ROLES:
+            return []
+        roles = np.array(list(zip_longest(*self.trials.made_from)), object).T
         members = pd.factorize(roles.ravel())[0].reshape(roles.shape)
         pairings = np.unique((members * len(faces.strata) + faces.members)[members >= 0])
-        if not 1 < roles.shape[1] <= MOST_ROLES or len(pairings) == members.max() + 1:
+        if len(pairings) == members.max() + 1:
             return []
         simple = [True, *(len(factors) == 1 for factors in self.terms.factors)]
         return [Grouping(members, self.terms.columns[:, simple], np.zeros(members.max() + 1, int))]

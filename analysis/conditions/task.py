@@ -109,7 +109,7 @@ def _corrected(effects: Mapping[str, pd.DataFrame], with_a_middle: set[str]) -> 
     """
     table = _stacked(
         {
-            name: own[own.term.ne(INTERCEPT) | (name in with_a_middle)].assign(unit=UNITS.get(name) or own.unit)
+            name: own.assign(unit=UNITS.get(name) or own.unit)[own.term.ne(INTERCEPT) | (name in with_a_middle)]
             for name, own in effects.items()
         }
     )

@@ -43,6 +43,7 @@ def test_means_come_in_the_order_of_their_levels_and_a_column_of_names_is_no_fac
 
 def test_a_bias_that_changes_the_accuracy_is_not_reported_as_doing_better():
     trials = studies.detections(np.random.default_rng(0), bias=1.4, participants=24)
+    trials = trials[trials.pair.eq("same") | (trials.face % 2 == 0)]
     results, said = analysed(trials, ["view"])
     p = results.effects.set_index(["measure", "term"]).p_holm
     assert p["accuracy", "view"] < 0.05 < p["d_prime", "view"]

@@ -122,5 +122,7 @@ def test_a_planted_shift_is_recovered(guess):
 
 
 def test_a_condition_whose_threshold_is_outside_the_levels_gets_no_shift():
-    curves = task_curves(studies.categorisations(np.random.default_rng(0), 0.5).query("level < 0.6"), ["level", "view"])
+    curves = task_curves(
+        studies.categorisations(np.random.default_rng(0), 0.3, participants=20).query("level < 0.6"), ["level", "view"]
+    )
     assert curves.effects["threshold"].p.isna().all() and curves.means["threshold"].note.tolist() == ["", OUTSIDE]

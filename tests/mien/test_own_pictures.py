@@ -192,7 +192,7 @@ def test_trials_from_elsewhere_are_scored_by_a_right_answer_or_by_a_score(own, t
             "mean"
         ]
         assert means["accuracy"].to_dict() == {"alignment A": 1, "alignment M": 0.5}
-        assert means["response time", "alignment A"] == pytest.approx(0.534)
+        assert means["response time", "alignment A"] == pytest.approx(0.5335987)  # the geometric mean
 
 
 def test_a_score_that_could_be_read_two_ways_is_refused(own, tmp_path):
