@@ -48,6 +48,8 @@ def joined_responses(
     table = table.drop(columns=list(LEFT_OUT), errors="ignore").reset_index(drop=True)
     for name in table.columns.drop("excluded", errors="ignore"):
         table[name] = _typed(table[name])
+    if "level" in table and None not in (read_number(str(level)) for level in table.level.dropna().unique()):
+        table["level"] = _as_numbers(table.level)  # which the rows of a recipe's pictures hold as a label
     if len(table):
         table = table.drop(columns=table.columns[table.isna().all()].drop(responses.factors[task], errors="ignore"))
     # made_from stays a tuple, from which analysis.effects gives each person an effect in every role, as in the report.
@@ -80,14 +82,25 @@ def for_other_programs(table: pd.DataFrame) -> pd.DataFrame:
     if "face" in table and _would_not_be_text(table.face):
         table.insert(list(table.columns).index("face") + 1, _unused(table, "face_id"), table.face)
         table["face"] = "f_" + table.face
-    for name in table.columns:
-        column = table[name].astype("Int64") if pd.api.types.is_bool_dtype(table[name]) else table[name]
-        if not pd.api.types.is_numeric_dtype(
-            column
-        ):  # or R would drop the rows of a level such as NA, for North America
+    return pd.DataFrame({name: _as_cells(column) for name, column in table.items()})
+
+
+def _as_cells(column: pd.Series) -> pd.Series:
+    if not pd.api.types.is_numeric_dtype(column):
+        texts = [value for value in column.dropna().unique() if isinstance(value, str)]
+        # As text, -1 would get the apostrophe that guards against formulas.
+        if any(text.startswith(("-", "+")) for text in texts) and None not in map(read_number, texts):
+            column = _as_numbers(column)
+        else:  # R would drop the rows of a level such as NA, for North America
             column = column.mask(column == MISSING, f"{MISSING}_")
-        table[name] = column.astype(object).where(column.notna(), MISSING) if column.hasnans else column
-    return table
+    whole = pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**53
+    if whole or pd.api.types.is_bool_dtype(column):
+        column = column.astype("Int64")
+    return column.astype(object).where(column.notna(), MISSING) if column.hasnans else column
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    return column.map(lambda value: read_number(str(value)), na_action="ignore").astype(float)
 
 
 def _with_lists_as_text(table: pd.DataFrame, columns: Collection[str]) -> pd.DataFrame:

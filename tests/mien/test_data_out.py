@@ -76,12 +76,13 @@ def test_attributes_do_not_clash_and_people_with_like_ids_stay_apart(study, tmp_
         "correct": ["1", "0", "1"],
         "face_sex": ["x", "y", "x"],
         "face_sex_": ["female", "male", "male"],
-        "face_age": ["NA", "22.0", "22.0"],
+        "face_age": ["NA", "22", "22"],
         "participant_sex": ["f", "f", "NA"],
     }
     saved = as_saved(table)
     assert saved[list(expected)].to_dict("list") == expected and "face_sitter" not in saved
     assert as_saved(table.assign(region=["NA", "EU", None])).region.tolist() == ["NA_", "EU", "NA"]
+    assert as_saved(table.assign(level=["-1", "0.5", None])).level.tolist() == ["-1.0", "0.5", "NA"]
 
 
 def test_asking_for_responses_that_are_not_there_says_what_to_do(study):
