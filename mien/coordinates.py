@@ -18,13 +18,13 @@ from .model import Model
 
 def network_codes(study: Folder, model: Model, ids: Sequence[str], saved: Mapping[str, Picture]) -> pd.DataFrame:
     """The network sees each picture's file in stimuli/. One that is not `saved` there is drawn."""
-    found = {}
+    network, found = model.network, {}  # a missing extra is told before any picture is made
     for picture in (saved[stimulus] for stimulus in set(ids) & saved.keys()):
         if (path := study.paths.stimuli / picture.file).is_file() and digest_file(path) == picture.sha256:
             found[picture.id] = stimuli.Stimulus(picture.id, picture, None, partial(stimuli.read_png, path))
     found |= _made(study, model, set(ids) - found.keys())
     shown = [stimuli.as_shown(found[stimulus], study.settings.pictures) for stimulus in ids]
-    return pd.DataFrame(model.network.codes(shown), index=list(ids))
+    return pd.DataFrame(network.codes(shown), index=list(ids))
 
 
 def face_coordinates(study: Folder, model: Model, ids: Sequence[str], coding: str) -> pd.DataFrame:
