@@ -15,7 +15,7 @@ from facemodel.settings import FEWEST_TO_COMPLETE
 from mien_io import MienError, in_parallel
 from mien_io.records.manifest import Description, Finish, Picture
 
-from . import directions, sources
+from . import sources
 from .completing import SPLITS_AT_ONCE
 from .folder import Folder
 from .model import Model
@@ -53,6 +53,8 @@ def altered(
     settings = study.settings
     if not settings.recipes:
         return []
+    from . import directions  # mien status loads this module, and must not load pandas
+
     steps = directions.of_shown_sets(study, model) if steps is None else steps
     left_out = (settings.recipes if only else directions.rated_transforms(study, model)).keys() - steps.keys()
     select = partial(_faces_alone(study, model).select, seed=settings.seed, fewest=1)
