@@ -1,7 +1,7 @@
 """Tasks whose trials are judgements of several pictures, in one form whether they were run on screen or imported."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -90,7 +90,7 @@ class JudgedTrials:
                 raise MienError(f'its trials have right answers, so it tests people, and does not ask for "{asks}".')
             rows = rows[~scored & rows.response.notna()]
             if imported:
-                shown = rows[columns].map(self._picture)
+                shown = rows[columns].map(cache(self._picture))
                 rows, shown = rows[kept := shown.notna().all(axis=1)], shown[kept].to_numpy(object)
                 answers = _ratings(rows) if asks in RATED else self._places(rows, shown, columns, asks)
             elif asks in RATED:
@@ -125,7 +125,7 @@ class JudgedTrials:
         """A row for each picture, and a column for each of analysis.categories that any of them has."""
         today = {face.id: face.attributes for face in self._listed}
 
-        def attributes(stimulus: str) -> list[dict[str, str]]:
+        def attributes(stimulus: str) -> list[Mapping[str, str]]:
             if self.catalog.stimuli[stimulus].recipe == FILES:
                 return [self.catalog.attributes(stimulus)]
             return [today.get(face, {}) for face in self.catalog.people_in(stimulus)]
@@ -148,9 +148,14 @@ class JudgedTrials:
     def _excluded(self) -> Spellings:
         return Spellings((face, face) for face in self._study.settings.faces.exclude)
 
+    def _known_as(self, cell: str) -> str:
+        """A path without the folders that the study does not have."""
+        parts = cell.replace("\\", "/").split("/")
+        return next(filter(self._names.matches, ("/".join(parts[at:]) for at in range(len(parts)))), cell)
+
     def _picture(self, cell: object) -> str | None:
         """The id of the picture that a cell names, or None if it shows an excluded face."""
-        name = written(cell)
+        name = self._known_as(written(cell))
         if not self._names.matches(name) and self._excluded.matches(file_stem(name, SUFFIXES)):
             return None
         found = self._names.one(name, "in the imported trials")
@@ -161,7 +166,8 @@ class JudgedTrials:
         start, given = int(asks == "most like the target"), list(map(written, rows.response))
         count, unnamed = len(columns) - start, [""]
         named = np.array(
-            [(found if len(found := self._names.matches(one)) == 1 else unnamed)[0] for one in given], object
+            [(found if len(found := self._names.matches(self._known_as(one))) == 1 else unnamed)[0] for one in given],
+            object,
         )
         folded = np.array(list(map(fold_cell, given)), object)[:, None]
         readings = [named[:, None] == shown[:, start:], folded == np.array(columns[start:], object)]

@@ -15,7 +15,7 @@ from ..shares import Estimate
 from .overlap import FEWEST_TRIALS, Overlap, members, row_labels
 
 BASELINE = "baseline"
-RATED = ("likeness", "difference")
+RATED: tuple[Asks, ...] = ("likeness", "difference")
 FEWEST_REPEATED = 30  # triplets or pairs that two people judged, for a ceiling
 FEWEST_RATINGS = 5  # by one participant, for a correlation
 

@@ -30,7 +30,7 @@ def by_task(
     lacking: Mapping[str, str] | None = None,
 ) -> Section | None:
     """One section from each task's own. Its tables gain the column `task`, and its facts are under `tasks`."""
-    tables, figures, facts, lacks = defaultdict(list), {}, {}, dict(lacking or {})
+    tables, figures, facts, lacks = defaultdict(list), dict[str, bytes](), {}, dict(lacking or {})
     for task, rows in trials.items():
         try:
             if rows.empty:

@@ -84,7 +84,7 @@ class FacePlaces:
         for one in table[table.reliable & table.measure.eq("lightness")].itertuples():
             left, top = (round((middle + 0.5 - self.patch / 2) * MAP_ZOOM) for middle in (one.x, one.y))
             cell = picture[top : top + self.patch * MAP_ZOOM, left : left + self.patch * MAP_ZOOM]
-            cell += 0.5 * (np.float32(LIGHTER if one.change > 0 else DARKER) - cell)
+            cell += 0.5 * (np.array(LIGHTER if one.change > 0 else DARKER, np.float32) - cell)
         picture = picture.round().astype(np.uint8)
         across, down = (table[table.measure.eq(measure)] for measure in ("rightwards", "downwards"))
         moves = np.column_stack([own.change * own.reliable for own in (across, down)])
