@@ -35,4 +35,4 @@ if __name__ == "__main__":
     studies = int(sys.argv[1]) if sys.argv[1:] else 1000
     for faces in (30, 100):
         null, planted = share_passed(faces, 0, studies), share_passed(faces, 1, studies // 5)
-        print(f"{faces} faces: {null:.1%} with no effect, {planted:.0%} with one as large as the noise")
+        print(f"{faces} faces: {null:.1%} with no effect, {planted:.0%} with one as large as the noise", flush=True)

@@ -27,6 +27,4 @@ class DirectionValidation(CrossValidation):
 
     def __init__(self, kernel: np.ndarray, divisions: np.ndarray, covariates: np.ndarray | None = None) -> None:
         super().__init__(kernel, divisions, covariates)
-        self._repeats = [
-            [replace(fold, fitted=_Slope(**vars(fold.fitted))) for fold in folds] for folds in self._repeats
-        ]
+        self._folds = [replace(fold, fitted=_Slope(**vars(fold.fitted))) for fold in self._folds]

@@ -261,12 +261,12 @@ def test_covariates_give_the_slope_of_a_multiple_regression(cartoon_set):
 def test_a_direction_is_tested_on_held_out_faces_as_a_plain_loop_would():
     rng = np.random.default_rng(0)
     codes, division = rng.normal(size=(40, 30)) * np.arange(1, 31), random_divisions(40, rng)[:1]
-    ratings, positions, centred = codes[:, 25] / 26 + rng.normal(size=40), np.zeros(40), np.zeros(40)
+    ratings, each = codes[:, 25] / 26 + rng.normal(size=40), []
     for held in (division[0] == fold for fold in range(5)):
-        slope = codes[~held].T @ (ratings[~held] - ratings[~held].mean()) / codes[~held].var(axis=0).sum()
-        positions[held], centred[held] = (own - own.mean() for own in (codes[held] @ slope, ratings[held]))
+        slope = codes[~held].T @ (ratings[~held] - ratings[~held].mean())
+        each.append(np.corrcoef(codes[held] @ slope, ratings[held])[0, 1])
     found = DirectionValidation(codes @ codes.T, division).correlations(ratings[None])
-    assert found.item() == pytest.approx(np.corrcoef(positions, centred)[0, 1], abs=1e-6)
+    assert found.item() == pytest.approx(np.mean(each), abs=1e-6)
 
 
 def test_the_test_of_a_direction_rarely_passes_noise_and_finds_an_effect():
