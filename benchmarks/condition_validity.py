@@ -5,6 +5,7 @@ uv run python -m benchmarks.condition_validity [STUDIES [ROW ...]]
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -88,20 +89,26 @@ def span(significant: pd.Series, terms: pd.Series) -> str:
     return f"{rates.min():.1%}" + f" to {rates.max():.1%}" * (len(rates) > 1)
 
 
+def measure(number: int, count: int) -> None:
+    """Print one row. Ctrl-C ends it early, with the studies so far."""
+    (name, simulate, test, planted), rng = ROWS[number], np.random.default_rng(number)
+    tables, found = [], []
+    with suppress(KeyboardInterrupt):
+        for study in range(count):
+            if study % 20 == 0:
+                p = test(simulate(rng, **planted)).set_index("term").p
+                found.append(p.get("view", p.iloc[0]) < 0.05)
+            tables.append(test(simulate(rng)))
+    null = pd.concat(tables, ignore_index=True)
+    tested = null.dropna(subset="p")
+    by_z = 2 * ndtr(-(tested.estimate / tested.se).abs())
+    rates = (span(p < 0.05, tested.term) for p in (tested.p, by_z))
+    row(name, f"{len(tables):,}", *rates, f"{null.p.isna().mean():.1%}", f"{sum(found)} of {len(found)}")
+
+
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 1000
-    heading("Simulated studies", "With no effect, p < .05", "With a z test", "No result", "Finds a planted effect")
+    heading(
+        "What is tested", "Studies", "With no effect, p < .05", "With a z test", "No result", "Planted effects found"
+    )
     for number in map(int, sys.argv[2:]) if sys.argv[2:] else range(len(ROWS)):
-        (name, simulate, test, planted), rng = ROWS[number], np.random.default_rng(number)
-        null = pd.concat((test(simulate(rng)) for _ in range(count)), ignore_index=True)
-        tested = null.dropna(subset="p")
-        by_z = 2 * ndtr(-(tested.estimate / tested.se).abs())
-        tables = (test(simulate(rng, **planted)).set_index("term").p for _ in range(count // 20))
-        found = np.mean([p.get("view", p.iloc[0]) < 0.05 for p in tables])
-        row(
-            name,
-            span(tested.p < 0.05, tested.term),
-            span(by_z < 0.05, tested.term),
-            f"{null.p.isna().mean():.1%}",
-            f"{found:.0%}",
-        )
+        measure(number, int(sys.argv[1]) if sys.argv[1:] else 1000)

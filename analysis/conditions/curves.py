@@ -26,7 +26,7 @@ class Curves:
     level: str  # the factor that they run along
     outcome: str  # what they give the chance of
     guess: float
-    lapse: float  # the mean of those that could be estimated, which the mixed model uses for everyone
+    lapse: float  # which the mixed model uses for everyone
     by_participant: pd.DataFrame
     shares: pd.DataFrame  # of the outcome, for each participant, condition and level
     means: dict[str, pd.DataFrame]  # the thresholds and slopes of the conditions, in the mixed model
@@ -73,6 +73,9 @@ def task_curves(trials: pd.DataFrame, factors: Sequence[str]) -> Curves | None:
         for participant, own in cell.groupby("participant")
     )
     lapse = float(np.nan_to_num(people.lapse[people.lapse_estimated].mean()))
+    # Noisy estimates of a rate near 0 run high, and lapses cannot be commoner than errors at the easiest level.
+    ends = outcome.groupby(trials[level]).mean().iloc[[0, -1]]
+    lapse = min(lapse, 1 - ends.max() if guess else (1 - ends.max() + ends.min()) / 2)
     floor = lapse if guess is None else guess
     means, effects = _group_curves(trials, outcome, level, others, floor, lapse)
     if level != LEVEL and means[THRESHOLD]["mean"].isna().all():

@@ -16,7 +16,7 @@ from ..shares import FEWEST_FACES
 from .factors import is_slope, rare_levels
 from .fitting import LOGIT, SEPARATED, Fit, FitFailed, Grouping, Link, fit_mixed, is_separated
 from .jackknife import jackknife_test
-from .terms import HIGHEST_ORDER, Compared, Terms
+from .terms import HIGHEST_ORDER, Terms
 
 INTERCEPT = "(intercept)"
 NUMBERS = ["estimate", "se", "df", "ci_low", "ci_high", "p"]  # the columns that are blank for an untested term
@@ -187,16 +187,14 @@ def term_tests(
         note = str(reason)
     table = t_tests([INTERCEPT, *terms.names], *np.where(supported, found, np.nan))
     table = table.assign(note=np.where(supported, note, TOO_FEW), compared=[{}, *terms.compared])
-    untested: list[tuple[str, str, Compared]] = [
-        *((name, TOO_FEW, {name: ()}) for name in factors if name not in model.factors),
-        *(
-            (name, SEPARATED, own)
-            for name, own in zip(whole.names, whole.compared, strict=True)
-            if name not in terms.names
-        ),
-        *((":".join(some), INCOMPLETE, dict.fromkeys(some, ())) for some in whole.left_out),
+    blank: list[dict[str, object]] = [
+        {"term": name, "note": TOO_FEW, "compared": {name: ()}} for name in factors if name not in model.factors
     ]
-    blank = [{"term": name, "note": why, "compared": own} for name, why, own in untested]
+    for name, compared in zip(whole.names, whole.compared, strict=True):
+        if name not in terms.names:
+            blank.append({"term": name, "note": SEPARATED, "compared": compared})
+    for some in whole.left_out:
+        blank.append({"term": ":".join(some), "note": INCOMPLETE, "compared": dict.fromkeys(some, ())})
     return pd.DataFrame([*table.to_dict("records"), *blank]).assign(interval_over=model.interval_over)
 
 

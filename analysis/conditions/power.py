@@ -75,4 +75,4 @@ def _seek(
     found = jackknife_test(terms, outcomes, trials.participant.to_numpy(), trials.face.to_numpy(), link)
     rows = [at for at, names in enumerate(made_of) if family(names) == family(of)]
     p = holm_by_column(found.p(0)[rows])[[made_of[at] == of for at in rows]]
-    return (p < ALPHA).any(axis=0), found.mean[made_of.index(of)] * (-1 if with_signal is False else 1)
+    return np.asarray((p < ALPHA).any(axis=0)), found.mean[made_of.index(of)] * (-1 if with_signal is False else 1)

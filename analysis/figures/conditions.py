@@ -20,7 +20,7 @@ MOST_CURVE_PANELS = 12
 
 def condition_means(means: pd.DataFrame, people: pd.DataFrame) -> bytes:
     """A panel for each measure of one task. The factor with the most levels runs across, and the others make lines."""
-    measures = means.dropna(subset="mean").groupby("measure", sort=False)
+    measures = means[means.measure.isin(means.measure[means["mean"].notna()])].groupby("measure", sort=False)
     columns = 2 if len(measures) == 4 else min(COLUMNS, len(measures))
     lines = -(-len(measures) // columns)
     with styled(0.6 + 3.3 * columns + 1.2 * (columns < COLUMNS), 3.3 * lines, "constrained") as figure:

@@ -26,12 +26,12 @@ def findings(results: TaskResults, incomplete_staircases: bool) -> list[str]:
     """State the effects that pass their corrected tests, on the measures that the conclusions should rest on."""
     effects = results.effects if len(results.effects) else pd.DataFrame(columns=["measure", "term", "p"])
     means = dict(iter(results.means.dropna(subset="mean").groupby("measure", sort=False)))
-    sentences = []
+    sentences: list[str] = []
     for measure in _main_measures(results, effects, incomplete_staircases):
         own = effects[effects.measure == measure]
-        sentences += _overall(results, measure, own[own.term == INTERCEPT].dropna(subset="p"), means.get(measure))
         if len(terms := own[own.term != INTERCEPT]):
             sentences += _effects(results, measure, terms, means.get(measure))
+        sentences += _overall(results, measure, own[own.term == INTERCEPT].dropna(subset="p"), means.get(measure))
     return [sentence[0].upper() + sentence[1:] for sentence in [*sentences, *_trade_offs(effects)]]
 
 
@@ -131,7 +131,7 @@ def _trade_offs(effects: pd.DataFrame) -> Iterator[str]:
         for term in both.index[
             (both.p_holm < ALPHA) & (both.p_time < ALPHA) & (both.estimate * both.estimate_time > 0)
         ]:
-            yield f"The effect of {term} may be a trade of speed for accuracy: where people did better, they were slower."
+            yield f"The effect of {term} may be a trade of speed for accuracy: the better condition was slower."
 
 
 def _subject(results: TaskResults, measure: str) -> str:

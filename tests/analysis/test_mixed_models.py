@@ -154,7 +154,7 @@ def test_the_jackknife_errs_rarely(trials, link):
 def test_bad_input_is_named(trials):
     with pytest.raises(MienError, match="no column 'pose'"):
         effects(trials, ["pose"])
-    with pytest.raises(MienError, match="must hold numbers.*'a'"):
+    with pytest.raises(MienError, match=r"must hold numbers.*'a'"):
         effects(trials.assign(y=trials.sex))
     with pytest.raises(analysis.NotEnoughData, match="needs 3 participants"):
         effects(trials[trials.participant < 2])

@@ -24,7 +24,7 @@ PLANTED = {
     "composite": ("d_prime", "alignment:congruency", 1),
     "categorisation": ("share of woman", "level", -1),
     "adaptation": ("threshold", "adapted", -1),
-    "threshold": ("threshold", "duration", -1),
+    "threshold": ("staircase threshold", "duration", -1),
     "preference": ("share of second", "sex", 1),
 }
 
