@@ -8,7 +8,8 @@ from scipy import stats
 
 from ..inference import FEWEST_PARTICIPANTS, holm, require, shuffled_p, shuffles_for
 
-MEASURES = ("piles", "split_rate", "confusion_rate", "adjusted_rand")
+# With the least and the most that each can be.
+MEASURES = {"piles": (1, np.inf), "split_rate": (0, 1), "confusion_rate": (0, 1), "adjusted_rand": (-1, 1)}
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def score_identity_sorts(
     if categories is not None and (kinds := pd.factorize(categories.reindex(person).fillna(""))[0]).any():
         within = same_person_scores(surplus.sum(axis=0)[None], labels, strata * len(kinds) + kinds, shuffles, rng)[:, 0]
         tests["p_within_categories"] = shuffled_p(within[0], within[1:]) if np.ptp(within) > 1e-9 else np.nan
-    table = _means(participants).join(pd.DataFrame(tests, [MEASURES.index("adjusted_rand")]))
+    table = _means(participants).join(pd.DataFrame(tests, [list(MEASURES).index("adjusted_rand")]))
     shares = together.sum(axis=0) / np.where(sorted_both.any(axis=0), sorted_both.sum(axis=0), np.nan)
     people = _people(splits, names, labels, sorted_both, together, participants.chance_confusion_rate.to_numpy())
     return IdentitySorts(
@@ -140,15 +141,27 @@ def error_rates(sorted_both: np.ndarray, together: np.ndarray, same: np.ndarray)
     }
 
 
+def skewed_interval(values: np.ndarray) -> np.ndarray:
+    """The two ends of the 95% interval of a mean, by t with Hall's (1992) correction for skew.
+
+    Most people confuse almost nobody and a few confuse many, so a plain t interval would often lie too low.
+    """
+    if len(values) < FEWEST_PARTICIPANTS or values.std() < 1e-12:
+        return np.full(2, np.nan)
+    count, deviations = len(values), values - values.mean()
+    skew, t = np.mean(deviations**3) / values.std() ** 3 / count**0.5, stats.t.ppf([0.975, 0.025], count - 1)
+    if abs(skew) > 1e-9:
+        t = 3 / skew * (np.cbrt(1 + skew * (t - skew / 6)) - 1)
+    return values.mean() - t * values.std(ddof=1) / count**0.5
+
+
 def _means(participants: pd.DataFrame) -> pd.DataFrame:
-    values = participants[list(MEASURES)]
-    margin = (values.sem() * stats.t.ppf(0.975, (values.count() - 1).clip(1))).where(values.std() > 1e-12)
-    chance = participants.filter(like="chance_").mean().rename(lambda name: name.removeprefix("chance_"))
-    table = pd.DataFrame({"mean": values.mean(), "ci_low": values.mean() - margin, "ci_high": values.mean() + margin})
-    table["ci_low"] = table.ci_low.clip(lower=pd.Series([1, 0, 0, -1], MEASURES)).where(margin.notna())
-    table["ci_high"] = table.ci_high.clip(upper=pd.Series([np.inf, 1, 1, 1], MEASURES)).where(margin.notna())
-    table = table.assign(median=values.median(), chance=pd.Series({**chance, "adjusted_rand": 0.0}))
-    return table.assign(participants=values.count()).rename_axis("measure").reset_index()
+    rows, chance = [], participants.filter(like="chance_").assign(chance_piles=np.nan, chance_adjusted_rand=0).mean()
+    for name, limits in MEASURES.items():
+        own = participants[name].dropna().astype(float)
+        interval = skewed_interval(own.to_numpy()).clip(*limits)
+        rows.append([name, own.mean(), *interval, own.median(), chance[f"chance_{name}"], len(own)])
+    return pd.DataFrame(rows, columns=["measure", "mean", "ci_low", "ci_high", "median", "chance", "participants"])
 
 
 def _people(

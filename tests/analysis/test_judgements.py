@@ -13,7 +13,7 @@ from analysis import NotEnoughData
 from analysis.judgements.classification import Classification, agreement_with_the_rest, choice_weights
 from analysis.judgements.overlap import Overlap
 from analysis.judgements.triplets import Judgements, ceiling, compare_judgements
-from analysis.sorting.identities import score_identity_sorts
+from analysis.sorting.identities import score_identity_sorts, skewed_interval
 from tests import untidy_judgements as untidy
 
 
@@ -104,8 +104,13 @@ def test_splits_and_confusions_are_counted_as_by_hand(rng):
     )
     assert each.p[["one pile", "apart"]].eq(1).all()
     assert found.people.piles.tolist() == [8 / 5, 8 / 5] and found.people.most_confused_with.tolist() == ["y", "x"]
-    mean, test = found.table.set_index("measure").loc["piles"], stats.ttest_1samp(each.piles, 0)
-    assert mean.ci_high == pytest.approx(test.confidence_interval().high)
+
+
+def test_the_interval_of_a_skewed_mean_holds_it_95_times_in_100(rng):
+    even = np.arange(9.0)
+    assert skewed_interval(even) == pytest.approx(stats.ttest_1samp(even, 0).confidence_interval())
+    low, high = np.transpose([skewed_interval(own) for own in rng.beta(0.4, 3.6, (1000, 20))])
+    assert 0.03 <= np.mean((low > 0.1) | (high < 0.1)) <= 0.07
 
 
 def test_chance_is_what_piles_of_the_same_sizes_give_though_people_sorted_different_pictures(rng):
