@@ -78,8 +78,8 @@ class StimulusViews:
 
 
 def as_shown(stimulus: Stimulus, frame: Frame) -> Shown:
-    """A stimulus as a network takes it. A completion may have been enlarged or turned, so it is not aligned."""
-    return Shown(stimulus.draw, frame, aligned=stimulus.about.recipe not in (FILES, "completion"))
+    """A stimulus as a network takes it. All that are drawn in the frame get one crop, so that they can be compared."""
+    return Shown(stimulus.draw, frame, aligned=stimulus.about.recipe != FILES)
 
 
 def stimulus_codes(

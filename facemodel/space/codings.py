@@ -181,12 +181,12 @@ class FaceSpace:
         """The same faces with more codings, which every analysis then treats like the paper's."""
         if taken := [name for name in further if name in (*CODINGS, *self.further)]:
             raise MienError(f"There is already a coding named {taken[0]!r}. Choose another name.")
-        in_order = {
-            name: replace(coding, values=np.asarray(by_label(coding.values, self.ids, name)))
-            for name, coding in further.items()
-            if isinstance(coding, Vectors) and not isinstance(coding.values, np.ndarray)
-        }
-        space = replace(self, further={**self.further, **further, **in_order})
+        codings = dict(self.further)
+        for name, coding in further.items():
+            if isinstance(coding, Vectors) and not isinstance(coding.values, np.ndarray):
+                coding = replace(coding, values=np.asarray(by_label(coding.values, self.ids, name)))
+            codings[name] = coding
+        space = replace(self, further=codings)
         space._grams.update(self._products)
         return space
 

@@ -105,6 +105,17 @@ def test_a_network_needs_no_landmarks_and_its_place_on_disk_stays_out_of_an_expo
         model_of(mien.Study(tmp_path / "export")).network_codes(ids)
 
 
+@needs_the_extra
+def test_a_head_completed_with_its_true_part_lies_beside_its_portrait(tmp_path):
+    study = mien.Study.init(tmp_path / "study", "synthetic", "completion-eyes", seed=1)
+    counts = {f"tasks.{task}.faces": "all" for task in study.settings.completed_faces}
+    edit(study, NETWORK | counts | {"faces.count": 12, "pictures.width": 96, "pictures.height": 120})
+    write_onnx(study.path / "net.onnx")
+    codes = model_of(study).network_codes(["rest-eyes/truth/s001", *(f"portrait/s{n:03}" for n in range(1, 13))])
+    own, *others = cdist(codes[:1], codes[1:])[0]
+    assert own < min(others) / 3  # not 0, since the head is aligned anew before it is drawn
+
+
 def test_without_the_extra_mien_says_how_to_add_it_before_it_reads_a_face(sorting, monkeypatch):
     monkeypatch.setattr("mien.network.find_spec", lambda name: None)
     monkeypatch.setattr(sources, "read_faces", None)

@@ -33,7 +33,7 @@ class Shown:
 
     draw: Callable[[], np.ndarray]  # gives (height, width, 1 or 3), in 8 bits
     frame: Frame
-    aligned: bool  # whether its eyes lie where the frame has them, provided that it has the frame's size
+    aligned: bool  # whether it was drawn in the frame, and is not a picture from a folder
 
 
 class Network:

@@ -1,9 +1,9 @@
 """What each kind of network offers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
@@ -14,16 +14,18 @@ from ..settings import NetworkSettings
 Run = Callable[[np.ndarray], np.ndarray]  # from a normalised picture, (height, width, channels), to its code
 
 
-class Backend(Protocol):
+class Backend(ABC):
     name: str  # for the report, and so without any folder
-    revision: str | None
+    revision: str | None = None
     weights: list[Path]
     configuration: list[Path]  # the other files that its codes depend on
     size: tuple[int, int]  # the height and width of its input
-    grey: bool  # whether that has one channel
+    grey = False  # whether that has one channel
     defaults: NetworkSettings
 
-    def running(self) -> AbstractContextManager[Run]: ...
+    @abstractmethod
+    def running(self) -> AbstractContextManager[Run]:
+        """Load the network, and give what runs it."""
 
 
 @contextmanager

@@ -10,21 +10,20 @@ import numpy as np
 from mien_io import MienError, did_you_mean
 
 from ..settings import NetworkSettings
-from .base import Run, explaining
+from .base import Backend, Run, explaining
 
 # As ArcFace (Deng et al., 2019) and its successors are trained: 112 pixels with 35.2 between the eyes, from −1 to 1.
-DEFAULTS = NetworkSettings(crop=3.18, size=112, mean=127.5, std=127.5, unit_length=True)
+SIZE = 112
+DEFAULTS = NetworkSettings(crop=3.18, mean=127.5, std=127.5, unit_length=True)
 
 
-class OnnxFile:
+class OnnxFile(Backend):
     """The file says how large its input is and where the channels go. It does not say how to normalise them."""
-
-    revision: str | None = None
 
     def __init__(self, settings: NetworkSettings, root: Path) -> None:
         import onnx
 
-        self._path, self.configuration = root / settings.model, list[Path]()
+        self._path, self.configuration = root / settings.model, []
         if not self._path.is_file():
             raise MienError(f"{self._path}: no such file. A path is taken from the study's folder.")
         with explaining(f"{self._path} is not an ONNX file, or is damaged."):
@@ -77,7 +76,7 @@ class OnnxFile:
         channels, height, width = shape[1:] if self._channels_first else (shape[3], *shape[1:3])
         if height and settings.size not in (None, height):
             raise MienError(f"{self._path} takes pictures that are {height} pixels high. Remove the setting size.")
-        height = height or settings.size or DEFAULTS.size
+        height = height or settings.size or SIZE
         self.size, self.grey = (height, width or height), channels == 1
         if self.grey and list in (type(settings.mean), type(settings.std)):
             raise MienError(f"{self._path} takes grey pictures, so mean and std must each be one number.")

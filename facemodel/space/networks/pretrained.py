@@ -12,7 +12,7 @@ import numpy as np
 from mien_io import MienError, some
 
 from ..settings import NetworkSettings
-from .base import Run, explaining
+from .base import Backend, Run, explaining
 
 CROP = 4  # eye distances: the whole head
 SIZE = 224
@@ -20,11 +20,8 @@ IMAGENET_MEAN, IMAGENET_STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 CONFIG, PREPROCESSING, WEIGHTS = "config.json", "preprocessor_config.json", "model*.safetensors"
 
 
-class Pretrained:
+class Pretrained(Backend):
     """Only JSON and safetensors files are read, and neither can hold code."""
-
-    grey = False
-    revision: str | None = None
 
     def __init__(self, settings: NetworkSettings, root: Path) -> None:
         self._layer, self._folder = settings.layer, root / settings.model
