@@ -37,6 +37,7 @@ def as_trials(ratings: pd.DataFrame, middle: float) -> tuple[pd.DataFrame, list[
         Sets and levels are two factors if every set has every level, and otherwise one, `version`.
     """
     trials, levels = ratings.assign(set=_sets(ratings)), pd.to_numeric(ratings.level, errors="coerce")
+    trials["face"] = ratings.face.where(trials.set == ratings.set, "")
     trials["version"] = (trials.set + " " + trials.level).str.strip()
     crossed = trials.version.nunique() == trials.set.nunique() * trials.level.nunique()
     trials["level"] = levels if levels.notna().all() else trials.level

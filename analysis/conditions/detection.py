@@ -13,7 +13,7 @@ from mien_io import MienError
 
 from ..inference import require
 from .factors import conditions
-from .fitting import PROBIT, SEPARATED
+from .fitting import PROBIT
 from .measures import paired_values
 from .mixed import INTERCEPT, NUMBERS, term_tests
 from .terms import HIGHEST_ORDER
@@ -125,8 +125,8 @@ class DetectionTask:
         )
         bias = bias.assign(estimate=-bias.estimate, ci_low=-bias.ci_high, ci_high=-bias.ci_low)
         # Where d′ could not be let vary, a change in it would be taken for one in the criterion.
-        unknown = bias.term.isin(sensitivity.term[sensitivity.note == SEPARATED])
-        bias.loc[unknown, NUMBERS], bias.loc[unknown, "note"] = np.nan, SEPARATED
+        reasons = bias.term.map(sensitivity[sensitivity.p.isna()].set_index("term").note)
+        bias.loc[reasons.notna(), NUMBERS], bias["note"] = np.nan, reasons.astype(object).fillna(bias.note)
         return {D_PRIME: sensitivity, CRITERION: bias}
 
 

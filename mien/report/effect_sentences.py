@@ -47,6 +47,8 @@ def _main_measures(results: TaskResults, effects: pd.DataFrame, incomplete_stair
         replaced |= {"accuracy"} if enough else set()
     if curves and curves.means[THRESHOLD]["mean"].notna().all():
         replaced |= {name for name in measures if name == "accuracy" or name.startswith("share of")}
+    if curves and curves.means[THRESHOLD]["mean"].isna().all() and STAIRCASE not in measures:
+        replaced |= {THRESHOLD, SLOPE} if tested.measure.isin(set(measures) - {THRESHOLD, SLOPE}).any() else set()
     if STAIRCASE in measures:  # a staircase that never settled is missing from its own measure, but not from the curves
         replaced |= {STAIRCASE} if incomplete_staircases else {THRESHOLD, SLOPE}
     return [name for name in measures if name not in replaced]

@@ -126,3 +126,9 @@ def test_a_condition_whose_threshold_is_outside_the_levels_gets_no_shift():
         studies.categorisations(np.random.default_rng(0), 0.3, participants=20).query("level < 0.6"), ["level", "view"]
     )
     assert curves.effects["threshold"].p.isna().all() and curves.means["threshold"].note.tolist() == ["", OUTSIDE]
+
+
+def test_there_is_no_criterion_where_d_prime_cannot_be_estimated():
+    trials = studies.detections(np.random.default_rng(0)).query("pair == 'different' or face < 2")
+    found = DetectionTask.of(trials, []).effects()
+    assert all(own.p.isna().all() and own.note.str.contains("not enough data").all() for own in found.values())
