@@ -17,7 +17,7 @@ DESIGNS = {
         [("odd one out", 20, 50), ("most like the target", 8, 16), ("likeness", 20, 30)],
     ),
     "identities": (identity_tests, "Participants, people, pictures each", [(12, 4, 5)]),
-    "classification": (classification_tests, "Participants, random faces", [(40, 200), (20, 100), (10, 60)]),
+    "classification": (classification_tests, "Participants, random faces", [(40, 200), (20, 100), (8, 40)]),
 }
 
 if __name__ == "__main__":
