@@ -124,7 +124,7 @@ def test_distinctiveness_is_predicted_though_it_has_no_direction_and_no_measure_
 
 def test_noisier_faces_and_a_shared_baseline_are_not_taken_for_prediction():
     found = validity.run(trait_validity.prediction_null, 60)
-    assert abs(found.pop("held-out r")) < 0.06
+    assert abs(found.pop("held-out r")) < 3 * 0.18 / 60**0.5  # three standard errors
     for share in found:
         assert_rare(share, 60)
     found = validity.run(trait_validity.baseline_null, 40)
