@@ -49,7 +49,10 @@ def _add_measures(section: Section, inputs: Inputs, ratings: pd.DataFrame, score
 
 
 def _add_detection(section: Section, inputs: Inputs, tested: dict[str, pd.DataFrame]) -> None:
-    each = {task: analysis.detection_table(rows, _scale(inputs, task, rows)) for task, rows in tested.items()}
+    correction = inputs.settings.analysis.d_prime_correction
+    each = {
+        task: analysis.detection_table(rows, _scale(inputs, task, rows), correction) for task, rows in tested.items()
+    }
     table = pd.concat((own.assign(task=task) for task, own in each.items()), ignore_index=True)
     means = pd.concat(analysis.detection_means(own).assign(task=task) for task, own in each.items())
     people = [inputs.responses.ranked[rank] for rank in table.participant]
