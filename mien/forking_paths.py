@@ -23,7 +23,8 @@ from .settings import StudySettings
 from .stored import Stored, batch_files, journal_files
 
 # Every other table and key is followed, so that a new setting needs nothing here.
-NOT_FOLLOWED = {*Design.model_fields, "format", "name", "stimuli", "simulation", "power", "faces.source"} - {"seed"}
+NOT_FOLLOWED = {"format", "name", "stimuli", "simulation", "power", "online", "faces.source"}
+NOT_FOLLOWED |= Design.model_fields.keys() - {"seed"}
 # These name people or files, so they are recorded as digests, and reported as counts of these things.
 COUNTED = {
     "exclusions.participants": "id",

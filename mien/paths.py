@@ -12,6 +12,8 @@ class Paths:
         self.data = data = root / "data"
         self.raw, self.pilot, self.imported = data / "raw", data / "pilot", data / "imported"
         self.withdrawals = data / "withdrawn.json"
+        self.online = root / "online"  # outside data/, which labs pass around
+        self.recruitment, self.server_secret = self.online / "recruitment.csv", self.online / "secret.txt"
 
     @property
     def simulated(self) -> "Paths":

@@ -12,6 +12,8 @@ from mien_io import did_you_mean
 from mien_io.vocabulary import PORTRAIT
 from stimuli.settings import AnySet, Files, Recipe, SetName, Transform
 
+from .online.settings import Online
+
 FORMAT = 1
 
 
@@ -28,6 +30,7 @@ class StudySettings(Design):
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
     simulation: Simulation = Field(default_factory=Simulation)
     power: PowerSettings = Field(default_factory=PowerSettings)
+    online: Online = Field(default_factory=Online)
 
     @field_validator("format")
     @classmethod

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .commands.check import Finding
     from .commands.export import Export
     from .commands.importing import Import
+    from .commands.jatos import Archive
     from .commands.new_photographs import Scores, Transformed
     from .commands.power import Power
     from .commands.status import Status
@@ -161,6 +162,27 @@ class Study:
 
         return run(self._folder, participant, pilot, windowed, confirm, group)
 
+    def jatos(self, file: str | Path) -> "Archive":
+        """Write the study as an archive that JATOS imports.
+
+        Parameters
+        ----------
+        file : str or Path
+            The new archive, whose name ends in .jzip.
+
+        Returns
+        -------
+        Archive
+            With its number of `.plans` and of `.pictures`, its `.size` in bytes, and `.notes` to read.
+
+        Examples
+        --------
+        >>> Study("study").jatos("study.jzip").plans  # doctest: +SKIP
+        """
+        from .commands.jatos import make_archive
+
+        return self._all_or_nothing(make_archive, Path(file))
+
     def preview(self) -> Path:
         """Write a storyboard of each task in preview/: its screens, durations, keys and counts by condition.
 
@@ -193,7 +215,7 @@ class Study:
         return status(self._folder)
 
     def merge(self, *others: str | Path) -> list[str]:
-        """Bring in the sessions from other copies of the study, and say what happened."""
+        """Bring in the sessions from other copies of the study or from JATOS's results, and say what happened."""
         from .commands.merge import merge
 
         return self._all_or_nothing(merge, [Path(other) for other in others])

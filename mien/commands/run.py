@@ -11,12 +11,13 @@ from mien_io import MienError, Transaction, did_you_mean, duration, explained, l
 from mien_io.records.events import Slot, seconds_between
 from mien_io.records.journal import Session, encode, file_name
 
-from .. import changes, locking, responses, sources
+from .. import changes, locking, responses
 from ..folder import Folder
+from ..readiness import require_ready
 from ..responses.exclusions import allowed_delay, memory_spans
 from ..responses.participants import checked_id
 from ..slots import new_header, next_slot
-from ..staging import load_pictures, staged
+from ..staging import staged
 from ..station import this_station
 from ..versions import versions
 
@@ -33,16 +34,12 @@ def run(
     if group is not None and group not in settings.groups:
         raise MienError(f"{study.file}: there is no group {group!r}. {did_you_mean(group, settings.groups)}")
     locking.require_writable(study.paths)
-    changes.require_current_stimuli(study)
-    if not pilot:
-        changes.require_sound_directions(study)
-    sources.require_excluded_faces_exist(study)
-    with study.naming_the_file():
-        experiments.check_design(settings, study.catalog)
-    earlier, others = (None, []) if pilot else _history(study, participant, confirm)
+    ready = require_ready(study, pilot)
+    earlier, others = _history(study, ready.gathered, participant, confirm) if ready.gathered else (None, [])
     if earlier and group not in (None, earlier.header.group):
         raise MienError(f"{earlier.path}: {participant} began in the group {earlier.header.group}. Leave out --group.")
-    pictures = load_pictures(study)
+    pictures = ready.pictures
+    del ready  # hundreds of journals would make the garbage collector drop frames
     with ExitStack() as stack:
         journal = stack.enter_context(experiments.Journal.open(earlier.path)) if earlier else None
         stage, screen = stack.enter_context(staged(study, pictures, station, windowed))
@@ -78,9 +75,10 @@ def _update_tables(study: Folder, session: Session) -> None:
         ) from None
 
 
-def _history(study: Folder, participant: str, confirm: Callable[[str], bool]) -> tuple[Session | None, list[str]]:
+def _history(
+    study: Folder, gathered: responses.Responses, participant: str, confirm: Callable[[str], bool]
+) -> tuple[Session | None, list[str]]:
     """The session to resume, if there is one; and the sessions under a like id that are somebody else's."""
-    gathered = responses.gather(study)
     withdrawals = gathered.stored.withdrawals
     alike = [session for session in gathered.sessions if likeness(session.participant) == likeness(participant)]
     own = [session for session in alike if session.participant == participant]

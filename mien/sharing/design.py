@@ -26,7 +26,9 @@ def shared_settings(
 ) -> str:
     """`given` holds, by table, the settings that depend on the export's other files."""
     settings = study.settings
-    table = excluded.in_settings(settings.model_dump(exclude_unset=True, exclude_none=True) | {"name": name})
+    # [online] holds the completion code and the address that grants credit.
+    stated = settings.model_dump(exclude={"online"}, exclude_unset=True, exclude_none=True)
+    table = excluded.in_settings(stated | {"name": name})
     table["tasks"] = {
         task: table["tasks"][task]
         for task in settings.tasks

@@ -1,0 +1,70 @@
+"""The table [online] of study.toml. Nothing in it affects a trial, so it may change at any time."""
+
+from typing import Self
+from urllib.parse import quote, urlsplit
+
+from pydantic import Field, field_validator, model_validator
+
+from mien_io import Settings
+
+USUAL_PARAMETERS = ("PROLIFIC_PID", "survey_code")  # Prolific's own name, and the one that the manual gives for SONA
+
+
+class OnlineTexts(Settings):
+    """What mien serve says itself. The player's own words are under [browser.texts]."""
+
+    begun_here: str = "Someone has already begun this study in this browser. Was that you?"
+    same_person: str = "Yes, that was me"
+    new_person: str = "No, I am someone new"
+    other_browser: str = "You began this study in another browser. Please open the link there."
+    pilot: str = "This was a pilot. It is never analysed, and gives no completion code."
+
+
+class Online(Settings):
+    participants: int = Field(1000, ge=0)  # the study closes when so many have finished or are under way
+    lease_minutes: float = Field(10, gt=0, le=10_080)  # after so long a silence, a slot is offered to someone else
+    id_parameter: str | None = Field(None, pattern=r"^[\w.-]{1,40}$")  # with it, a link without an id is refused
+    completion_code: str | None = Field(None, min_length=1, max_length=100)
+    completion_url: str | None = None  # {code} and {id} are filled in
+    declined_url: str | None = None  # for those who do not consent; {id} is filled in
+    texts: OnlineTexts = Field(default_factory=OnlineTexts)
+
+    @property
+    def id_parameters(self) -> tuple[str, ...]:
+        """The names under which a link may carry a recruitment id."""
+        return (self.id_parameter,) if self.id_parameter else USUAL_PARAMETERS
+
+    @property
+    def needs_id(self) -> bool:
+        return bool(self.id_parameter) or "{id}" in (self.completion_url or "")
+
+    def completion_address(self, recruitment_id: str | None) -> str | None:
+        """Where to send someone who has finished."""
+        address = _with_id(self.completion_url, recruitment_id)
+        return address and address.replace("{code}", quote(self.completion_code or "", safe=""))
+
+    def declined_address(self, recruitment_id: str | None) -> str | None:
+        """Where to send someone who does not consent."""
+        return _with_id(self.declined_url, recruitment_id)
+
+    @field_validator("completion_url", "declined_url")
+    @classmethod
+    def _is_a_web_address(cls, address: str) -> str:
+        parts = urlsplit(address)
+        if parts.scheme not in ("http", "https") or not parts.netloc:
+            raise ValueError(f"Must be a whole address that starts with https://, not {address!r}.")
+        if "survey_code=XXXX" in address:
+            raise ValueError("Write {id} in place of SONA's XXXX, or nobody would get their credit.")
+        return address
+
+    @model_validator(mode="after")
+    def _has_the_code_that_it_names(self) -> Self:
+        if "{code}" in (self.completion_url or "") and not self.completion_code:
+            raise ValueError("completion_url holds {code}, but completion_code is missing.")
+        if "{code}" in (self.declined_url or ""):
+            raise ValueError("declined_url may not hold {code}: the completion code is only for those who finish.")
+        return self
+
+
+def _with_id(address: str | None, recruitment_id: str | None) -> str | None:
+    return address and address.replace("{id}", quote(recruitment_id or "", safe=""))

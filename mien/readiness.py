@@ -1,0 +1,28 @@
+"""The checks that come before anyone is shown a study, in the lab or in a browser."""
+
+from dataclasses import dataclass
+
+import experiments
+from experiments.screen.pictures import Pictures
+
+from . import changes, responses, sources
+from .folder import Folder
+from .staging import load_pictures
+
+
+@dataclass(frozen=True)
+class Ready:
+    pictures: Pictures  # all that may be shown, checked against the manifest
+    gathered: responses.Responses | None  # the responses so far, which a pilot does without
+
+
+def require_ready(study: Folder, pilot: bool = False) -> Ready:
+    """Refuse stale or damaged stimuli, a design that they cannot serve, and one that earlier sessions did not have."""
+    changes.require_current_stimuli(study)
+    if not pilot:
+        changes.require_sound_directions(study)
+    sources.require_excluded_faces_exist(study)
+    with study.naming_the_file():
+        experiments.check_design(study.settings, study.catalog)
+    gathered = None if pilot else responses.gather(study)
+    return Ready(load_pictures(study), gathered)
