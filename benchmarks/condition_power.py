@@ -22,9 +22,9 @@ from analysis.conditions.mixed import INTERCEPT, term_tests
 from analysis.conditions.power import effect_outcomes
 from analysis.inference import ALPHA, holm
 from mien import sources
-from mien.commands import power_of_effects
 from mien.folder import Folder
 from mien.model import ModelCache
+from mien.power import effects as power_of_effects
 
 from .measuring import heading, row
 

@@ -149,7 +149,7 @@ def small_demo(top, patch):
 def quick_power(top, patch):
     table = pd.DataFrame({"power": [1]})
     patch.setattr("joblib.Parallel", lambda **options: lambda jobs: [[1]])
-    patch.setattr("mien.commands.power._coded_jobs", lambda *given: [])
+    patch.setattr("mien.commands.power.portrait_jobs", lambda *given: [])
     patch.setattr("mien.commands.power._advice", lambda *given: [])
     patch.setattr("mien.commands.power.tests", SimpleNamespace(power_table=lambda _: table, recommend=lambda *_: table))
     patch.setattr("analysis.figures.power_curves", lambda *given: b"plot")

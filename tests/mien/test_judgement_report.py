@@ -10,9 +10,9 @@ from PIL import Image
 import mien
 import stimuli
 from mien import sources
-from mien.commands.power_of_judgements import judgement_jobs, judgement_tasks
 from mien.folder import Folder
 from mien.model import Model
+from mien.power.judgements import judgement_jobs, judgement_tasks
 from mien.random_faces import RandomFaces
 from mien_io import write_cells
 from stimuli.figures.classification import GAIN, classification_faces

@@ -43,7 +43,9 @@ def test_a_preset_goes_through_to_a_report_that_finds_its_effect_and_to_an_expor
     assert all((storyboards.parent / f"{task}.png").is_file() for task in study.settings.used_tasks)
     study.simulate(16)
     report = study.analyze(simulated=True)
-    assert not re.search(r"\b(nan|None)\b|Not computed|\{\w+\}", text(report) + text(storyboards))
+    assert not re.search(r"\b(nan|None)\b|\{\w+\}", text(report) + text(storyboards))
+    lacking = re.findall("<li>(.*?)</li>", report.read_text(encoding="utf-8").partition('id="lacking"')[2])
+    assert all("needs 30 faces with a score" in one for one in lacking)  # these sets are too small for prediction
     assert pd.read_csv(report.parent / "tables" / "participants.csv").excluded.isna().all()
     if preset in PLANTED:
         measure, term, sign = PLANTED[preset]

@@ -51,12 +51,19 @@ def build(inputs: Inputs) -> Section:
 def _tasks(inputs: Inputs) -> Iterator[tuple[str, pd.DataFrame, list[str], dict[str, pd.Series]]]:
     """Each task's name, trials, factors and measures. Ratings of a recipe's pictures count where those differ."""
     for task, trials in inputs.analysed("conditions").items():
-        yield task, trials, inputs.responses.factors[task], trial_measures(trials)
+        if task not in _imported_judgements(inputs):
+            yield task, trials, inputs.responses.factors[task], trial_measures(trials)
     for task, ratings in (inputs.with_factors("rating") | inputs.with_factors("recognition")).items():
         scale = getattr(inputs.settings.tasks.get(task), "scale", None) or (ratings.rating.min(), ratings.rating.max())
         trials, factors, measures = as_trials(ratings, sum(scale) / 2)
         if factors or "old" in trials:
             yield task, trials, factors, measures
+
+
+def _imported_judgements(inputs: Inputs) -> set[str]:
+    """Their columns name pictures and are no factors. They have sections of their own."""
+    stated = inputs.settings.analysis.judgements
+    return {task for task, own in stated.items() if own.pictures and own.asks != "something else"}
 
 
 def _facts(trials: pd.DataFrame, named: list[str], factors: list[str], results: TaskResults) -> dict[str, Any]:

@@ -21,6 +21,8 @@ from ..folder import Folder
 from ..model import Model
 from ..observers import observer_codes, population
 from ..settings import StudySettings
+from .judgements import judgement_tasks
+from .ratings import rating_tasks
 
 
 def effect_jobs(
@@ -29,12 +31,12 @@ def effect_jobs(
     """A job for each task that has stated effects. `lacking` gains a sentence for each task that needs some."""
     settings = study.settings
     tasks = {name: task for name, task in settings.used_tasks.items() if task.analysis == "conditions"}
-    tested = {task.tests for task in tasks.values()}
+    covered = {task.tests for task in tasks.values()} | {*judgement_tasks(study), *rating_tasks(settings)}
     lacking += [
         f"{name}: states no effect to look for. Add one to study.toml, such as: [simulation] "
         f'effects.{name} = [{{ when = {{ FACTOR = "LEVEL" }}, size = 0.5 }}]'
         for name in tasks
-        if not settings.simulation.effects.get(name) and name not in tested
+        if not settings.simulation.effects.get(name) and name not in covered
     ]
     if not settings.simulation.effects:
         return
