@@ -1,20 +1,23 @@
 """Which faces a set holds, whose they are and what is known of them: a folder's files joined with faces.csv."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from mien_io import MienError, Spellings, did_you_mean, file_stem, fold_name, list_folder, raise_all, read_table, some
+from mien_io import MienError, Spellings, file_stem, files_under, fold_name, list_folder, raise_all, some
 from mien_io.tables.cells import tidy_cell
 
 from .face import FEWEST_PERSONS, MESH_SUFFIXES, Face, composed, face_of, is_mesh, require_few_enough
 from .heads.materials import colour_files
-from .landmarks.files import IMAGE_SUFFIXES
+from .landmarks.files import OF_ONE_FACE
 from .landmarks.pairing import lacking_points, pair_files, pairing_problem, visible_files
+from .norms import Norms, read_norms
+from .photographs.formats import PICTURE_SUFFIXES
 
 # In order of preference. Windows hides suffixes, so people add a second. The last three are refused by name.
 TABLE_ENDINGS = ("csv", "xlsx", "xlsm", "tsv", "csv.csv", "csv.txt", "csv.xlsx", "xls", "ods", "numbers")
+FACE_SUFFIXES = {*PICTURE_SUFFIXES, *OF_ONE_FACE, *MESH_SUFFIXES}
 
 
 def find_table(folder: Path) -> Path | None:
@@ -25,19 +28,36 @@ def find_table(folder: Path) -> Path | None:
 
 def written_id(cell: str) -> str:
     """The id in a cell that may give a file's name or its whole path."""
-    return file_stem(cell, IMAGE_SUFFIXES | MESH_SUFFIXES)
+    return file_stem(cell, PICTURE_SUFFIXES | MESH_SUFFIXES)
+
+
+def ids_in(folder: Path) -> Iterator[str]:
+    """The names of a folder's pictures, meshes and landmark files, none of which is opened."""
+    return (path.stem for path in files_under(folder) if path.suffix.lower() in FACE_SUFFIXES)
+
+
+def read_face_table(table: Path, ids: Iterable[str]) -> Norms:
+    """The rows of faces.csv that name one of these faces."""
+    known = {fold_name(name): name for name in ids}
+    names = Spellings((key, key) for key in known)
+    return read_norms(table, lambda cell: names.matches(written_id(cell)), list(known.values()))
 
 
 def list_faces(
-    folder: Path, table: Path | None = None, exclude: Collection[str] = (), extra: Iterable[Path] = ()
+    folder: Path,
+    table: Path | None = None,
+    exclude: Collection[str] = (),
+    extra: Iterable[Path] = (),
+    in_use: Collection[str] = (),
 ) -> list[Face]:
     """The faces in a folder and its subfolders, in the order of their ids.
 
     In a folder with meshes, the images are their textures. Without a table each face is another person. An excluded
     face's files need not exist, and its person's probes go with it. `extra` files count as if they were in the folder.
+    `in_use` are the ids that a study has recorded, which keep it to the formats that it began with.
     """
     excluded = {fold_name(name) for name in exclude}
-    files, unread = _files_by_id(folder, extra)
+    files, unread = _files_by_id(folder, extra, in_use)
     require_few_enough(folder, len(files))
     try:
         kept, in_table = kept_faces(map(face_of, files.values()), table, exclude), []
@@ -47,7 +67,7 @@ def list_faces(
     if (persons := len({face.person for face in kept})) < FEWEST_PERSONS:
         raise MienError(
             f"{folder}: holds {persons} people, and a face set needs {FEWEST_PERSONS} or more. "
-            "Each is a JPEG, PNG, TIFF or BMP file with its landmarks, or an OBJ or PLY mesh."
+            "Each is a photograph, such as a JPEG or PNG file, with its landmarks, or an OBJ or PLY mesh."
         )
     return [_with_colour_files(face) if face.is_mesh else face for face in kept]
 
@@ -64,11 +84,13 @@ def _with_colour_files(face: Face) -> Face:
     return replace(face, files=(*face.files, *colour_files(face.files[0])))
 
 
-def _files_by_id(folder: Path, extra: Iterable[Path]) -> tuple[dict[str, list[Path]], list[str]]:
+def _files_by_id(
+    folder: Path, extra: Iterable[Path], in_use: Collection[str]
+) -> tuple[dict[str, list[Path]], list[str]]:
     """Each face's files, and why any file of several faces' landmarks cannot be read."""
     paths = [*visible_files(folder), *extra]
     if not (meshes := list(filter(is_mesh, paths))):
-        return pair_files(paths)
+        return pair_files(paths, in_use)
     if any(path.suffix.lower() == ".tem" for path in paths):
         names = some(path.name for path in meshes)
         raise MienError(f"{folder}: holds both photographs' .tem files and meshes ({names}). Keep one kind.")
@@ -98,14 +120,13 @@ def _joined(faces: Mapping[str, Face], table: Path, excluded: set[str]) -> list[
     spellings: dict[str, str] = {}
     joined: dict[str, Face] = {}
     problems, named = [], set(excluded)
-    kind = "mesh" if any(face.is_mesh for face in faces.values()) else "photograph"
-    for line, row in read_table(table, "file").items():
+    norms = read_face_table(table, [*(face.id for face in faces.values()), *sorted(excluded - faces.keys())])
+    for line, row in norms.rows.items():
         written, person, role = row.pop("file"), row.pop("person", ""), row.pop("role", "").lower() or "target"
         stem = fold_name(written_id(written))
         named.update(matches := names.matches(stem))
-        if len(matches) != 1:
-            hint = f"It could be {some(matches)}." if matches else did_you_mean(stem, faces)
-            problems.append(f"{table}, line {line}: no {kind} is named {written!r}. {hint}")
+        if len(matches) > 1:
+            problems.append(f"{table}, line {line}: {written!r} could be {some(matches)}. Write its name in full.")
         elif matches[0] in joined:
             problems.append(f"{table}, line {line}: {written!r} is listed twice.")
         elif role not in ("target", "probe"):
@@ -118,7 +139,10 @@ def _joined(faces: Mapping[str, Face], table: Path, excluded: set[str]) -> list[
             )
     unlisted = [face for key, face in faces.items() if key not in named]
     if lacking := some(face.files[0].name if face.files else face.id for face in unlisted):
-        problems.append(f"{table}: has no row for {lacking}. Add one, or list the face under faces.exclude.")
+        hint = norms.near_miss(face.id for face in unlisted)
+        problems.append(
+            f"{table}: has no row for {lacking}.{hint} Give each face a row, or list it under faces.exclude."
+        )
     raise_all(problems)
     targets_of = Counter(face.person for face in joined.values() if face.role == "target")
     for person in dict.fromkeys(face.person for face in joined.values()):

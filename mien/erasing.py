@@ -6,13 +6,14 @@ from pathlib import Path
 
 from experiments.journal import holding, lock_file
 from experiments.tidy import table_files
+from facemodel.roster import FACE_SUFFIXES
 from mien_io import MienError, Transaction, list_folder
 from mien_io.records.journal import owner_of
 from mien_io.records.withdrawals import Withdrawals
 from mien_io.settings import read_toml
 from mien_io.transaction import OWN_FILES
 
-from . import locking, responses, sources
+from . import locking, responses
 from .folder import Folder
 from .paths import Paths
 from .sharing import keys
@@ -95,7 +96,7 @@ def _searched_files(folder: Path, study: Folder, transaction: Transaction, notes
         if path.name == ".git":
             notes.append(f"{path}: its history may hold their responses.")
         elif not path.is_dir():
-            yield from [path] if path.suffix.lower() not in sources.FACE_SUFFIXES and path.is_file() else []
+            yield from [path] if path.suffix.lower() not in FACE_SUFFIXES and path.is_file() else []
         elif path.is_symlink() and folder != paths.data and path not in (paths.data, paths.results, paths.keys):
             continue
         elif _is_another_study(path, study):

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 import experiments
-from facemodel.roster import find_table
+from facemodel.roster import find_table, ids_in, read_face_table
 from mien_io import MienError, located, read_table
 from mien_io.records import migrations
 from mien_io.records.events import Design
@@ -18,12 +18,14 @@ from .paths import Paths
 from .settings import StudySettings
 from .stored import batch_files, journal_files
 
+NAMED_SOURCES = ("synthetic", "london", "ict")
+
 
 class Folder:
     def __init__(self, root: Path, settings: StudySettings | None = None, for_new_stimuli: bool = False) -> None:
         """`settings` stand in for a study.toml that is yet to be written. New stimuli get today's defaults."""
         self.paths = Paths(root)
-        self.root, self.file = root, self.paths.settings
+        self.root, self.file, self.for_new_stimuli = root, self.paths.settings, for_new_stimuli
         if not (settings or self.file.is_file()):
             raise MienError(f"{self.file}: missing, so this is not a study. Make one with mien init.")
         self.settings = settings or self._read_settings(for_new_stimuli)
@@ -37,7 +39,17 @@ class Folder:
         return table
 
     def table_rows(self) -> list[dict[str, str]]:
-        return list(read_table(table, "file").values()) if (table := self.table) else []
+        """The rows of faces.csv that are of the study's faces, excluded or not. Each has its id under `file`."""
+        if not (table := self.table):
+            return []
+        source, ids = self.settings.faces.source, list(self.settings.faces.exclude)
+        if source in NAMED_SOURCES or not source or (self.root / source).is_file():
+            return list(read_table(table, "file").values())
+        with suppress(MienError):  # a lab PC needs only the stimuli
+            ids += ids_in(self.root / source)
+        with suppress(MienError):
+            ids += self.manifest.faces if self.has_stimuli else ()
+        return list(read_face_table(table, ids).rows.values())
 
     @property
     def has_stimuli(self) -> bool:

@@ -16,12 +16,13 @@ import facemodel
 from facemodel.face import face_of
 from facemodel.landmarks import acceptance, checking
 from facemodel.landmarks.checking import Checked
-from facemodel.landmarks.detection import COUNTS, Detected, detect_landmarks
-from facemodel.landmarks.files import IMAGE_SUFFIXES, write_tem
+from facemodel.landmarks.detection import Detected, detect_landmarks
+from facemodel.landmarks.files import DETECTED_COUNTS, model_of, write_tem
 from facemodel.landmarks.pairing import SHEET
 from facemodel.landmarks.starts import Start, starting_points
 from facemodel.landmarks.survey import Survey, read_points, survey_folder
 from facemodel.photographs.fit import source_of
+from facemodel.photographs.formats import IMAGE_SUFFIXES
 from facemodel.photographs.images import read_image
 from facemodel.settings import SchemeSettings
 from mien_io import MienError, did_you_mean, file_stem, fold_name, raise_all, replace_file
@@ -32,7 +33,7 @@ from .folder import Folder
 def detect(folder: str | Path) -> Detected:
     """Write a .tem file of 189 model-placed points beside each photograph that has no landmarks."""
     survey, scheme = _surveyed(Path(folder), writing=True)
-    if scheme and survey.bare and scheme.count not in COUNTS:
+    if scheme and survey.bare and scheme.count not in DETECTED_COUNTS:
         raise MienError(f"{folder}: faces.scheme has {scheme.count} points, and detection places 189. Use the editor.")
     return detect_landmarks(survey)
 
@@ -95,8 +96,9 @@ def edit(folder: str | Path, windowed: bool = False) -> list[Path]:
     def picture(photograph: Path) -> Image.Image:
         return Image.fromarray(read_image(photograph))
 
-    def save(path: Path, points: np.ndarray) -> None:
-        write_tem(path, points, checked.scheme.lines)
+    def save(start: Start, points: np.ndarray) -> None:
+        source = sources.get(start.photograph)  # correcting a few of a model's points leaves the rest model-placed
+        write_tem(start.tem, points, checked.scheme.lines, model_of(source) if source else None)
 
     def accept_page(start: Start) -> str | None:
         points = start.tem if start.tem.exists() else sources.get(start.photograph)
@@ -116,7 +118,7 @@ def edit(folder: str | Path, windowed: bool = False) -> list[Path]:
             start.note,
             start.points,
             partial(picture, start.photograph),
-            partial(save, start.tem),
+            partial(save, start),
             partial(accept_page, start),
             start.marked,
             face_of([start.photograph]).id in right,

@@ -1,12 +1,13 @@
 """A study's face set and the models fitted to it, each made once and only if it is wanted."""
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import facemodel
 import stimuli
-from facemodel.landmarks.files import is_model_placed
+from facemodel.landmarks.files import model_of
 from facemodel.space.settings import NETWORK
 from mien_io import MienError, did_you_mean, digest
 
@@ -36,9 +37,10 @@ class Model:
         return faces
 
     @cached_property
-    def model_placed(self) -> int:
-        """How many of the targets have points that the detector marked. Only the methods say so."""
-        return sum(is_model_placed(face.files) for face in self.listed if face.role == "target")
+    def model_placed(self) -> dict[str, int]:
+        """How many of the targets have points that each program's model placed. Only the methods say so."""
+        files = [path for face in self.listed if face.role == "target" for path in face.files[1:2]]
+        return dict(Counter(filter(None, map(cache(model_of), files))))
 
     @cached_property
     def space(self) -> "facemodel.FaceSpace":

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,26 +10,23 @@ import numpy as np
 
 import facemodel
 import stimuli
-from facemodel.face import MESH_SUFFIXES
-from facemodel.landmarks.files import IMAGE_SUFFIXES, OF_ONE_FACE
-from facemodel.roster import written_id
-from mien_io import MienError, did_you_mean, digest, digest_file, files_under, fold_name, harmless, raise_all, stream
+from facemodel.roster import ids_in, written_id
+from mien_io import MienError, did_you_mean, digest, digest_file, fold_name, harmless, raise_all, stream
 from mien_io.records.imports import read_batch_file
 from mien_io.records.manifest import SourceFace
 from mien_io.vocabulary import FILES
 
 from . import london
 from .capacity import require_memory
-from .folder import Folder
+from .folder import NAMED_SOURCES, Folder
 from .stored import batch_files
 
 if TYPE_CHECKING:
     from stimuli.files import Found
     from stimuli.settings import Files
 
-NAMED = ("synthetic", "london", "ict")
+NAMED = NAMED_SOURCES
 SYNTHETIC_PEOPLE, SYNTHETIC_VERTICES = 200, 24_506
-FACE_SUFFIXES = {*IMAGE_SUFFIXES, *OF_ONE_FACE, *MESH_SUFFIXES}
 
 
 def is_model(source: str, root: Path) -> bool:
@@ -56,9 +54,10 @@ def list_faces(study: Folder) -> list[facemodel.Face]:
     else:
         folder = facemodel.public.london() if settings.source == "london" else study.root / settings.source
         probes = london.probe_files(study.table_rows()) if settings.source == "london" else []
-        faces = facemodel.list_faces(folder, table, settings.exclude, probes)
-        require_excluded_faces_exist(study, _ids_in(folder))
+        faces = facemodel.list_faces(folder, table, settings.exclude, probes, _in_use(study))
+        require_excluded_faces_exist(study, ids_in(folder))
         return faces
+    study.table_rows()  # which must have a column named file, since these ids are only numbers
     require_excluded_faces_exist(study, (face.id for face in everyone))
     return facemodel.kept_faces(everyone, table, settings.exclude)
 
@@ -83,7 +82,7 @@ def _every_id(study: Folder, ids: Iterable[str]) -> Iterator[str]:
         yield from (picture.face for picture in study.manifest.stimuli if picture.recipe == FILES)
     yield from ids
     if study.settings.faces.source and (folder := study.root / study.settings.faces.source).is_dir():
-        yield from _ids_in(folder)
+        yield from ids_in(folder)
     yield from (written_id(row["file"]) for row in study.table_rows())
     for path in batch_files(study.paths.imported):
         yield from read_batch_file(path).faces
@@ -110,8 +109,17 @@ def digest_of_pictures(study: Folder) -> str | None:
     return digest([[one.id, one.about.model_dump(), _digest(one.path)] for _, one in listed]) if listed else None
 
 
-def _ids_in(folder: Path) -> Iterator[str]:
-    return (path.stem for path in files_under(folder) if path.suffix.lower() in FACE_SUFFIXES)
+def _in_use(study: Folder) -> set[str]:
+    """The faces that the study's stimuli and imports rest on. New stimuli start afresh."""
+    if study.for_new_stimuli:
+        return set()
+    ids = set[str]()
+    with suppress(MienError):  # damage is reported by whatever needs the whole of the record
+        if study.has_stimuli:
+            return set(study.manifest.faces)
+        for path in batch_files(study.paths.imported):
+            ids.update(read_batch_file(path).faces)
+    return ids
 
 
 def require_fit_for_stimuli(study: Folder, faces: Sequence[facemodel.Face]) -> None:

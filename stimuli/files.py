@@ -8,8 +8,10 @@ from pathlib import Path, PurePosixPath
 import cv2
 import numpy as np
 
+from facemodel.norms import read_norms
+from facemodel.photographs.formats import IMAGE_SUFFIXES, PICTURE_SUFFIXES, is_picture, why_unread
 from facemodel.photographs.images import read_image
-from mien_io import MienError, Spellings, files_under, fold_name, harmless, raise_all, read_table, some
+from mien_io import MienError, Spellings, files_under, fold_name, harmless, raise_all, some
 from mien_io.records.manifest import Description
 from mien_io.vocabulary import BETWEEN_IDS, FILES
 
@@ -17,9 +19,6 @@ from .altering.illusions import inverted
 from .listing import MOST_PICTURES
 from .recipes import Stimulus
 from .settings import Files
-
-SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp"}
-UNREAD = {".gif", ".webp", ".heic", ".heif", ".avif", ".psd"}  # pictures that must not be passed over in silence
 
 
 @dataclass(frozen=True)
@@ -50,13 +49,14 @@ def list_files(name: str, recipe: Files, root: Path, exclude: list[str]) -> list
     """
     if not (folder := root / recipe.folder).is_dir():
         raise MienError(f"{folder}: no such folder. A path is taken from the study's folder.")
-    everything = list(files_under(folder))
-    if unread := [path for path in everything if path.suffix.lower() in UNREAD]:
-        raise MienError(f"{some(unread, 3)}: cannot be read. Save as JPEG or PNG, or move out of {folder}.")
-    paths = [path for path in everything if path.suffix.lower() in SUFFIXES]
+    pictures = list(filter(is_picture, files_under(folder)))
+    paths = [path for path in pictures if path.suffix.lower() in IMAGE_SUFFIXES]
+    converted = {path.with_suffix("") for path in paths}
+    raise_all([problem for path in pictures if path.with_suffix("") not in converted and (problem := why_unread(path))])
     if not 0 < len(paths) <= MOST_PICTURES:
         raise MienError(
-            f"{folder}: holds {len(paths):,} JPEG, PNG, TIFF or BMP files, and a set has 1 to {MOST_PICTURES:,}."
+            f"{folder}: holds {len(paths):,} pictures of a kind that mien reads, such as JPEG or PNG, "
+            f"and a set has 1 to {MOST_PICTURES:,}."
         )
     stems = [path.relative_to(folder).with_suffix("").as_posix() for path in paths]
     counts = Counter(map(fold_name, stems))
@@ -113,15 +113,22 @@ def _rows(table: Path, folder: Path, stems: list[str]) -> dict[str, dict[str, st
     whole, names = (
         Spellings((key(stem), stem) for stem in stems) for key in (str, lambda stem: stem.rpartition("/")[2])
     )
-    rows, problems = {}, []
-    for number, row in read_table(table, "file").items():
-        written = PurePosixPath(row.pop("file").replace("\\", "/"))
-        name = str(written.with_suffix("") if written.suffix.lower() in SUFFIXES else written)
-        found = whole.matches(name) or names.matches(name)
-        if len(found) > 1 or (found and found[0] in rows):
+
+    def pictures_named(cell: str) -> list[str]:
+        written = PurePosixPath(cell.replace("\\", "/"))
+        name = str(written.with_suffix("") if written.suffix.lower() in PICTURE_SUFFIXES else written)
+        return whole.matches(name) or names.matches(name)
+
+    norms, rows, problems = read_norms(table, pictures_named, stems), dict[str, dict[str, str]](), []
+    for number, row in norms.rows.items():
+        found = pictures_named(written := row.pop("file"))
+        if len(found) > 1 or found[0] in rows:
             problems.append(f"{table}, line {number}: {written} is listed twice, or fits several pictures.")
-        elif found:  # a row may outlast its picture, as when someone has withdrawn
+        else:
             rows[found[0]] = row
-    lacking = [stem for stem in stems if stem not in rows]
-    raise_all(problems + [f"{table}: has no row for {some(lacking)} in {folder}. Add a row for each."] * bool(lacking))
+    if lacking := [stem for stem in stems if stem not in rows]:
+        problems.append(
+            f"{table}: has no row for {some(lacking)} in {folder}.{norms.near_miss(lacking)} Give each picture a row."
+        )
+    raise_all(problems)
     return rows

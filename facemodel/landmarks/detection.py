@@ -10,13 +10,11 @@ from mien_io import MienError, Transaction, in_parallel
 from ..photographs.images import read_image
 from ..photographs.schemes import SCHEMES
 from .cache import london_cascade, london_examples, networks_folder
-from .files import webmorph_tem
+from .files import DETECTED_COUNTS, webmorph_tem
 from .mapping import fit_map
 from .networks import Networks
 from .refining import refine
 from .survey import Survey
-
-COUNTS = 189, 179  # the schemes that it can place: Psychomorph's older points are the first of WebMorph's
 
 
 class Detector:
@@ -47,7 +45,7 @@ def detect_landmarks(survey: Survey) -> Detected:
     if survey.unread:  # it may hold points for the photographs that seem to have none
         raise MienError("\n".join([*survey.unread, "No points were placed. Mend that file, or move it away."]))
     bare, count = survey.bare, survey.count() or 189
-    if bare and count not in COUNTS:
+    if bare and count not in DETECTED_COUNTS:
         raise MienError(
             f"{survey.folder}: its other faces have {count} points, and detection places 189. Place the missing ones "
             "with mien landmarks edit, or move the landmark files away to detect them all."
@@ -71,6 +69,6 @@ def detect_landmarks(survey: Survey) -> Detected:
             elif (path := photograph.with_suffix(".tem")).exists():
                 failures.append(f"{path}: appeared while the points were being placed, and was left as it is.")
             else:
-                transaction.write(path, webmorph_tem(path, outcome, SCHEMES[count].lines, model_placed=True))
+                transaction.write(path, webmorph_tem(path, outcome, SCHEMES[count].lines, placed_by="mien"))
                 written.append(path)
     return Detected(written, len(survey.faces), [*survey.mismatched, *failures])

@@ -16,13 +16,14 @@ import numpy as np
 from mien_io import MienError
 
 from ..photographs.images import read_image
+from .programs import BYSTANDER
 
 DETECTOR_SIZE, MESH_SIZE = 128, 192
 LEAST_DETECTION, LEAST_FACE = 0.0, 2.0  # each network's logit
 MARGIN = 1.5  # the side of the mesh's crop, in sides of the face's box
 LEVELS = 5  # the smallest windows are a sixteenth of the picture
 SMALLEST_WINDOW = 128  # pixels
-BYSTANDER = 0.4  # a face smaller than this share of the largest is part of the background
+
 MOST_PASSES, SETTLED = 8, 0.03
 EYE_CORNERS = [33, 133], [362, 263]
 # Slightly different crops, whose meshes are averaged: each has a little noise of its own.

@@ -8,6 +8,7 @@ from mien_io import MienError, read_number
 from mien_io.text import reading
 
 Points = list[tuple[float, float]]
+Record = tuple[str, Points | str]  # a face's name; and its points, or why it has none
 Line = tuple[int, str]  # its number, and its text
 COUNT = "0*[1-9][0-9]{0,5}"
 

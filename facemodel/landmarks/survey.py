@@ -40,7 +40,7 @@ def survey_folder(folder: Path, exclude: Collection[str] = ()) -> Survey:
         raise MienError(f"{folder}: holds meshes, and mien landmarks is for photographs. For meshes see docs/heads.md.")
     files, unread = pair_files(paths)
     if not files:
-        raise MienError(f"{folder}: holds no JPEG, PNG, TIFF or BMP photographs.")
+        raise MienError(f"{folder}: holds no photographs of a kind that mien reads, such as JPEG or PNG.")
     require_few_enough(folder, len(files))
     excluded = set(map(fold_name, exclude))
     wanted = [paths for key, paths in files.items() if key not in excluded]

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-from mien_io import MienError, raise_all, read_table, require_plain_numbers
+from mien_io import MienError, first_bytes, raise_all, read_table, require_plain_numbers
 
 from .parsers import Points, point
 
@@ -13,21 +14,29 @@ AXIS_COLUMN = re.compile(r"([xy])[_. ]?([0-9]{0,6})")
 Rows = dict[int, dict[str, str]]
 
 
-def x_column(path: Path) -> str | None:
-    """The name of a column of x values that has its y. Only a table with one holds landmarks."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        top = file.read(100_000).lower().replace("\0", "")  # so that UTF-16 is refused by name, and not overlooked
-    for line in top.split("\n")[:100]:
+def header_of(path: Path) -> list[str]:
+    """In lower case, the first row that has a column of x values and its y. Only a table with one holds landmarks."""
+    top = first_bytes(path, 100_000).decode("utf-8-sig", errors="replace")
+    for line in top.lower().replace("\0", "").splitlines()[:100]:  # so that UTF-16 is refused by name, not overlooked
         cells = [cell.strip('" \ufffd') for cell in re.split("[,;\t|]", line)]
-        for cell in cells:
-            if cell.startswith("x") and AXIS_COLUMN.fullmatch(cell) and f"y{cell[1:]}" in cells:
-                return cell
-    return None
+        if _x_column(cells):
+            return cells
+    return []
+
+
+def _x_column(cells: list[str]) -> str | None:
+    found = (cell for cell in cells if cell.startswith("x") and AXIS_COLUMN.fullmatch(cell) and f"y{cell[1:]}" in cells)
+    return next(found, None)
+
+
+def in_order(labels: list[str]) -> list[str]:
+    """Numbered points are put in order, and named ones stay as they are."""
+    return sorted(labels, key=float) if all(label.isdecimal() for label in labels) else labels
 
 
 def parse_csv(path: Path) -> list[tuple[str, Points]]:
     """Each face's name and points. A table of one face needs no column of names."""
-    if not (key := x_column(path)):
+    if not (key := _x_column(header_of(path))):
         raise MienError(f"{path}: a table of landmarks has the columns face, point, x, y; or face, x0, y0, x1, y1, ...")
     if not (rows := read_table(path, key)):
         raise MienError(f"{path}: has no points below its header.")
@@ -42,7 +51,7 @@ def parse_csv(path: Path) -> list[tuple[str, Points]]:
 
 
 def _long(path: Path, rows: Rows, name: str) -> list[tuple[str, Points]]:
-    """Numbered points are put in order. Named ones stay in the order of the first face's rows."""
+    """Named points keep the order of the first face's rows."""
     faces: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
     for line, row in rows.items():
         face = row.get(name, "")
@@ -51,9 +60,7 @@ def _long(path: Path, rows: Rows, name: str) -> list[tuple[str, Points]]:
             whose = f"of {face!r} is listed twice" if name else "is listed twice, and no column is named face"
             raise MienError(f"{path}, line {line}: point {label} {whose}.")
         faces[face][label] = _point(path, line, row, "x", "y")
-    labels = list(dict.fromkeys(label for points in faces.values() for label in points))
-    if all(label.isdecimal() for label in labels):
-        labels.sort(key=float)
+    labels = in_order(list(dict.fromkeys(label for points in faces.values() for label in points)))
     raise_all(
         [
             f"{path}: {face!r} has no point {lacking[0]!r}, which another face has. Give every face the same points."
@@ -65,17 +72,24 @@ def _long(path: Path, rows: Rows, name: str) -> list[tuple[str, Points]]:
 
 
 def _wide(path: Path, rows: Rows, name: str) -> list[tuple[str, Points]]:
-    found = filter(None, map(AXIS_COLUMN.fullmatch, next(iter(rows.values()))))
+    columns = point_columns(path, next(iter(rows.values())))
+    return [(row.get(name, ""), wide_points(path, line, row, columns)) for line, row in rows.items()]
+
+
+def point_columns(path: Path, header: Iterable[str]) -> list[tuple[str, str]]:
+    """The columns of each point's x and y, in a wide table."""
+    found = filter(None, map(AXIS_COLUMN.fullmatch, header))
     columns = {(match[1], int(match[2])): match[0] for match in found if match[2]}
     if not columns:
         raise MienError(f"{path}: number its columns x0, y0, x1, y1, ..., or name them x and y.")
     numbers = range(min(number for _, number in columns), max(number for _, number in columns) + 1)
     if lacking := [f"{axis}{number}" for number in numbers for axis in "xy" if (axis, number) not in columns]:
         raise MienError(f"{path}: has no column {lacking[0]}. Each point needs an x and a y.")
-    return [
-        (row.get(name, ""), [_point(path, line, row, columns["x", number], columns["y", number]) for number in numbers])
-        for line, row in rows.items()
-    ]
+    return [(columns["x", number], columns["y", number]) for number in numbers]
+
+
+def wide_points(path: Path, line: int, row: dict[str, str], columns: list[tuple[str, str]]) -> Points:
+    return [_point(path, line, row, x, y) for x, y in columns]
 
 
 def _point(path: Path, line: int, row: dict[str, str], x: str, y: str) -> tuple[float, float]:

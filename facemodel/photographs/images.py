@@ -1,6 +1,7 @@
 """Image files as upright 8-bit sRGB, whatever camera or program saved them."""
 
 import io
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +11,12 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from mien_io import MienError
 
+from .formats import FORMATS
+
 MOST_MEGAPIXELS = 100
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MOST_MEGAPIXELS * 10**6)  # Pillow warns from 89 on
+# Each of Pillow's decoders has its own way of saying that a file is damaged.
+DAMAGED = OSError, ValueError, SyntaxError, EOFError, LookupError, RuntimeError, struct.error, ImageCms.PyCMSError
 
 
 def read_image(path: Path, grey: bool = False, background: int = 128) -> np.ndarray:
@@ -33,21 +38,27 @@ def image_size(path: Path) -> tuple[int, int]:
 def _opened(path: Path) -> Iterator[Image.Image]:
     too_large = MienError(f"{path}: larger than the limit of {MOST_MEGAPIXELS} megapixels an image.")
     try:
-        with Image.open(path, formats=["JPEG", "PNG", "TIFF", "BMP"]) as image:
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles one that lies on its side.
+        with path.open("rb") as file, Image.open(file, formats=list(FORMATS)) as image:
             if image.width * image.height > MOST_MEGAPIXELS * 10**6:
                 raise too_large
+            if image.format in ("GIF", "WEBP", "AVIF") and getattr(image, "is_animated", False):
+                raise MienError(f"{path}: is an animation. Save the frame that is wanted as PNG.")
             yield image
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large from None
     except Image.UnidentifiedImageError:
-        raise MienError(f"{path}: not a JPEG, PNG, TIFF or BMP image. Replace it with a good copy.") from None
-    except (OSError, ValueError, SyntaxError, ImageCms.PyCMSError) as error:
+        raise MienError(
+            f"{path}: not a picture that mien can read. Replace it with a good copy, as PNG or JPEG."
+        ) from None
+    except DAMAGED as error:
         raise MienError(f"{path}: cannot be read as an image ({error}). Replace it with a good copy.") from None
 
 
 def _to_srgb(image: Image.Image, background: int) -> Image.Image:
     profile = image.info.get("icc_profile")
-    if image.mode.startswith("I;16"):  # Pillow would clip these, not scale them
+    # Pillow would clip 16-bit values, not scale them. It holds those of a PGM file in 32 bits.
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
         image = Image.fromarray(np.round(np.asarray(image) / 257).astype(np.uint8))
     elif image.mode in ("I", "F"):
         raise ValueError("its 32-bit values have no set range; save it with 8 or 16 bits")

@@ -9,7 +9,8 @@ from mien_io import MienError, in_parallel, raise_all
 
 from ..face import Face, face_of
 from ..faceset import FaceSet
-from ..landmarks.detection import COUNTS, Detector
+from ..landmarks.detection import Detector
+from ..landmarks.files import DETECTED_COUNTS
 from ..landmarks.survey import read_points, survey_folder
 from .fit import shape_problem
 from .reading import warp_to_template
@@ -34,10 +35,12 @@ def read_newcomers(folder: Path, template: PhotographTemplate) -> Newcomers:
     raise_all([*survey.unread, *survey.mismatched])
     given, problems = read_points(survey.faces)
     # Psychomorph's 179 points are the first of WebMorph's 189.
-    points = {face: own[:count] for face, own in given.items() if len(own) == count or (len(own), count) == COUNTS}
+    points = {
+        face: own[:count] for face, own in given.items() if len(own) == count or (len(own), count) == DETECTED_COUNTS
+    }
     faces = sorted([*survey.faces, *(face_of([path]) for path in survey.bare)], key=lambda face: face.id)
     lacking = [face for face in faces if face.id not in points and face.id not in problems]
-    detector = Detector() if lacking and count in COUNTS else None
+    detector = Detector() if lacking and count in DETECTED_COUNTS else None
 
     def detect(face: Face) -> np.ndarray | str:
         try:

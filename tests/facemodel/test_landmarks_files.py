@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
@@ -67,7 +67,7 @@ def test_each_format_comes_out_in_one_convention(tmp_path, name, text):
         ("a.csv", "face,point,x,y\na,1,2,3\nb,2,4,5", "'a' has no point '2'"),
         ("a.csv", "face,x0,y0,x2,y2\na,1,2,3,4", "no column x1"),
         ("a.csv", "face,x0,y0\na,NA,2", "line 2: x0 and y0 must be numbers"),
-        ("a.xml", "", "It reads .tem, .pts, .asf, .tps, .csv"),
+        ("a.json", "", "It reads .tem, .pts, .asf, .tps, .csv"),
     ],
 )
 def test_a_bad_file_is_refused_by_name_and_cause(tmp_path, name, text, complaint):
@@ -89,6 +89,7 @@ def test_a_face_is_picked_from_a_shared_file_which_needs_the_size(tmp_path):
 @QUICK
 @given(arrays(float, st.tuples(st.integers(1, 12), st.just(2)), elements=st.floats(0, 5000)))
 def test_any_points_come_back(scratch, kind, points):
+    assume(kind != "tps" or np.median(points[:, 1]) < 479)  # a face below its picture has the negative y of webmorphR
     (path,) = FORMATS[kind](scratch, {"a": points}, (640, 480))
     np.testing.assert_allclose(facemodel.read_landmarks(path, (640, 480)), points, atol=1e-6)
 

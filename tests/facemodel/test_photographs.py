@@ -130,7 +130,7 @@ def test_one_error_names_every_bad_file_and_its_cause(tmp_path):
     with pytest.raises(MienError) as caught:
         read(folder)
     causes = [
-        r"001.png: not a JPEG",
+        r"001.png: not a picture",
         r"002.png: .*truncated",
         r"003.tem: .*outside 003.png",
         r"004.tem: has 100 points",
@@ -171,7 +171,7 @@ def test_faces_csv_is_matched_as_spreadsheets_spell_it(folder):
     assert [face.id for face in facemodel.list_faces(folder, table, ["001"])] == ["003", "004", "005", "006"]
     for text, cause in [
         ("file\n1\n2\n3\n4\n5\n", "no row for 006.png"),
-        ("file\n1\n2\n3\n4\n5\n6\n7\n", "line 8: no photograph is named '7'"),
+        ("file\n1\n2\n3\n4\n5\n060\n", "no row for 006.png. Line 7 has '060'"),
         ("file,person\n1,a\n2,a\n3\n4\n5\n6\n", "person 'a' has 2 targets"),
     ]:
         table.write_text(text)

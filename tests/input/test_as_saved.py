@@ -164,7 +164,7 @@ def test_one_run_lists_the_faults_of_the_table_and_of_the_files(tmp_path):
     table = written(tmp_path / "faces.csv", "file,role\n001,first\n002\n003\n004\n009\n")
     with pytest.raises(MienError) as refusal:
         facemodel.list_faces(folder, table)
-    causes = ["not 'first'", "named '009'", "no row for 005.png.", "002.png: landmarks", "points.xlsx", "003.png: not"]
+    causes = ["not 'first'", "has '009'", "no row for 005.png.", "002.png: landmarks", "points.xlsx", "003.png: not"]
     assert [cause for cause in causes if cause not in str(refusal.value)] == []
 
 

@@ -12,7 +12,7 @@ from PIL import Image
 import facemodel
 import mien
 from facemodel.landmarks import cache
-from facemodel.landmarks.files import is_model_placed
+from facemodel.landmarks.files import model_of
 from facemodel.landmarks.files import write_tem as write_points
 from facemodel.landmarks.mapping import map_without
 from mien import landmarks, sources
@@ -38,7 +38,7 @@ def test_bare_photographs_become_stimuli_in_three_commands(london, tmp_path):
         mien.Study.init(tmp_path / "study", folder, "sorting")
     assert "Wrote 4 .tem files" in command("landmarks", "detect", folder).stdout
     assert mien.Study.init(tmp_path / "study", folder, "sorting").stimuli().pictures == 4
-    assert all(is_model_placed([path]) for path in folder.glob("*.tem"))
+    assert all(model_of(path) == "mien" for path in folder.glob("*.tem"))
     placed, true = (facemodel.read_landmarks(each / "001_03.tem") for each in (folder, london))
     assert np.linalg.norm(placed - true, axis=1)[:109].mean() < 0.03 * np.linalg.norm(true[0] - true[1])
 
@@ -47,7 +47,7 @@ def test_the_methods_name_model_placed_points_even_after_a_correction_or_an_expo
     edit(study, {"correlations.splits": ["eyes-mouth"], "correlations.complete": False, "analysis.models": []})
     for name in ("001", "002"):
         points = facemodel.read_landmarks(path := study.path / "faces" / f"{name}.tem")
-        write_points(path, points, [], model_placed=True)
+        write_points(path, points, [], placed_by="mien")
         write_points(path, points + 0.01, [])  # as the editor saves
     study.stimuli()
     study.simulate(1)
