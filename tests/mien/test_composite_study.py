@@ -47,7 +47,8 @@ def test_an_import_gives_the_160_published_values_of_d_prime(published, cartoons
 
     def condition(column):
         experiment, congruency, alignment = column.split(".")
-        return f"experiment {experiments[experiment]}, congruency {congruency[0].upper()}, alignment {alignment[0].upper()}"
+        levels = experiments[experiment], congruency[0].upper(), alignment[0].upper()
+        return "experiment {}, congruency {}, alignment {}".format(*levels)
 
     ours = found.set_index(["participant", "condition"]).d_prime
     assert len(ours) == len(expected) == 160 and set(found.signal) == {"S"}
