@@ -1,6 +1,6 @@
 """Screens as data. A task says what to show and what kind of answer it takes; it draws nothing and waits for nothing.
 
-`experiments/screen/` draws these descriptions in PsychoPy's window.
+`experiments/screen/` draws these descriptions in PsychoPy's window, and `experiments/browser/` in a browser.
 """
 
 import re
@@ -183,6 +183,12 @@ class Screen:
         """The phases, with that last one written out."""
         waits = self.phases[-1].seconds is not None and not isinstance(self.response, NoResponse)
         return (*self.phases, Phase()) if waits else self.phases
+
+    @property
+    def timed_phase(self) -> int:
+        """The phase at which response time starts or, with no response, the first that shows a picture."""
+        starts = [at for at, phase in enumerate(self.phases) if phase.respond]
+        return next(iter(starts or (at for at, phase in enumerate(self.phases) if phase.pictures)), 0)
 
     def accepts(self, value: Any) -> bool:
         return (value is None and self.deadline is not None) or self.response.accepts(value)

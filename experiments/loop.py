@@ -1,5 +1,6 @@
 """The two steps that every session repeats, a person's or a simulated one: what comes next, and record the answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Protocol
@@ -35,23 +36,51 @@ class Responder(Protocol):
         """The answer to the step's trial."""
 
 
+class Instructions:
+    """What is read before each trial of a plan, and how far its task has got by then."""
+
+    def __init__(self, trials: Sequence[Trial], design: Design) -> None:
+        self._trials, self._design = trials, design
+        runs = (len(list(run)) for _, run in groupby(trials, lambda trial: (trial.task, trial.practice)))
+        self.progress = [(done, total) for total in runs for done in range(total)]
+
+    def before(self, index: int, previous: Trial | None) -> list[str]:
+        """`previous` is the trial that was just answered, or None if the participant has only now sat down."""
+        return list(filter(None, self._texts(index, previous)))
+
+    def _texts(self, index: int, previous: Trial | None) -> list[str]:
+        trial, (done, total) = self._trials[index], self.progress[index]
+        task, texts, every = self._design.tasks[trial.task], self._design.texts, self._design.display.break_every
+        if not previous or previous.task != trial.task:
+            # Even without instructions, a timed trial must not start before the participant is ready.
+            said = [
+                task.instructions,
+                texts.practice if trial.practice else task.announcement(trial, None, self._design),
+            ]
+            return said if any(said) or not task.starts_by_itself else [texts.ready]
+        if previous.practice and not trial.practice:
+            return [texts.start, task.announcement(trial, None, self._design)]
+        if announcement := task.announcement(trial, previous, self._design):
+            return [announcement]
+        return [texts.rest] if every and done % every == 0 and total - done >= every / 2 else []
+
+
 class Course:
     """A session's way through its plan. All that it says follows from the journal, so it resumes exactly."""
 
     def __init__(self, session: Session, design: Design) -> None:
         self._session, self._design = session, design
-        runs = (len(list(run)) for _, run in groupby(session.trials, lambda trial: (trial.task, trial.practice)))
-        self._progress = [(done, total) for total in runs for done in range(total)]
+        self._instructions = Instructions(session.trials, design)
 
     def next_step(self) -> Step | None:
         """None once every trial has its response."""
         session, design, index = self._session, self._design, len(self._session.responses)
         if session.finished:
             return None
-        trial, texts = session.trials[index], list(filter(None, self._texts(index)))
+        trial, texts = session.trials[index], self._instructions.before(index, self._previous())
         now = Situation(design, session.trials, session.responses, session.events, session.header.time, bool(texts))
         messages = [*self._feedback(), *(message(text, design.texts.next) for text in texts)]
-        return Step(index, messages, design.tasks[trial.task].screen(trial, now), self._progress[index])
+        return Step(index, messages, design.tasks[trial.task].screen(trial, now), self._instructions.progress[index])
 
     def closing(self) -> list[Screen]:
         """What is shown after the last trial."""
@@ -68,22 +97,6 @@ class Course:
             return []
         text = self._design.tasks[trial.task].feedback_after(trial, self._session.responses[-1].value, self._design)
         return [Screen((Phase(text=text, seconds=FEEDBACK_SECONDS),), NoResponse())] if text else []
-
-    def _texts(self, index: int) -> list[str]:
-        trial, previous, (done, total) = self._session.trials[index], self._previous(), self._progress[index]
-        task, texts, every = self._design.tasks[trial.task], self._design.texts, self._design.display.break_every
-        if not previous or previous.task != trial.task:
-            # Even without instructions, a timed trial must not start before the participant is ready.
-            said = [
-                task.instructions,
-                texts.practice if trial.practice else task.announcement(trial, None, self._design),
-            ]
-            return said if any(said) or not task.starts_by_itself else [texts.ready]
-        if previous.practice and not trial.practice:
-            return [texts.start, task.announcement(trial, None, self._design)]
-        if announcement := task.announcement(trial, previous, self._design):
-            return [announcement]
-        return [texts.rest] if every and done % every == 0 and total - done >= every / 2 else []
 
 
 def record(journal: Journal, step: Step, answer: Answer) -> None:

@@ -69,6 +69,58 @@ class Display(Settings):
         return self
 
 
+class BrowserTexts(Settings):
+    """What only participants in a browser read."""
+
+    full_screen: str = "This study uses the whole screen. Please close anything that could distract you."
+    enter_full_screen: str = "Go to full screen"
+    paused: str = "The study is paused, because you left this page or the full screen."
+    card: str = (
+        "Hold a bank card, or another card of that size, against the screen. Move the slider until the drawing is as "
+        "large as your card. Nothing is read from the card."
+    )
+    distance: str = "Please keep your eyes about {cm} cm from the screen."
+    too_small: str = (
+        "The pictures do not fit here. Make the window larger, turn your device sideways, or open the same link on a "
+        "larger screen."
+    )
+    wrong_device: str = "This study cannot be done on this kind of device. Please open the same link on another."
+    next_by_touch: str = "Continue"  # in place of texts.next, which names the space bar
+    loading: str = "Loading the pictures…"
+    connecting: str = "Connecting…"
+    saving: str = "Saving your answers. Please keep this page open."
+    reconnecting: str = (
+        "The connection has been lost. Please keep this page open: the study will go on by itself when it is back."
+    )
+    closed: str = "This study is closed, and takes no more participants."
+    already_done: str = "You have already taken part in this study. Thank you."
+    elsewhere: str = "The study has been opened in another tab or window. Please go on there, and close this one."
+    bad_link: str = "This link does not work. Please use the whole link that you were given."
+    failed: str = (
+        "Something has gone wrong. Please reload this page to go on from where you were. If this message comes "
+        "again, tell the researchers."
+    )
+    declined: str = "You have chosen not to take part. You can close this page."
+    finished: str = "Your answers have been saved. Thank you for taking part."
+    code: str = "Your completion code is"
+    leave: str = "Finish and return"
+    minutes: str = "{minutes} min"
+    sort_by_keys: str = "Move with the arrow keys. Press Enter to pick up a face, and again to put it down."
+    unsorted: str = "Not yet sorted"
+
+
+class Browser(Settings):
+    """How a study runs in a browser. None of it is part of the design that pooled sessions must share."""
+
+    full_screen: bool = True
+    devices: list[Literal["computer", "tablet", "phone"]] = Field(["computer", "tablet", "phone"], min_length=1)
+    smallest_share: float = Field(0.6, ge=0.1, le=1)  # of their size, to which pictures may shrink if no card is used
+    card: bool = False  # with display.degrees, it is always asked for
+    distance_cm: float = Field(57, ge=20, le=300)  # that participants are asked to keep, for display.degrees
+    language: str = Field("en", pattern="^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$")  # of the texts
+    texts: BrowserTexts = Field(default_factory=BrowserTexts)
+
+
 class GroupQuestion(Settings):
     """Asked after the consent, to put each participant in a group."""
 
@@ -87,6 +139,7 @@ class Design(Settings):
     tasks: dict[Name, AnyTask] = Field(min_length=1)
     texts: Texts = Field(default_factory=Texts)
     display: Display = Field(default_factory=Display)
+    browser: Browser = Field(default_factory=Browser)
 
     @property
     def used_tasks(self) -> dict[str, Task]:

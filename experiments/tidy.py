@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from mien_io import Transaction, encode_table, list_folder, portable_name
-from mien_io.records.events import Resume, written
+from mien_io.records.events import Response, Resume, Sitting, written
 from mien_io.records.journal import Session
 from mien_io.vocabulary import BETWEEN_IDS
 
@@ -42,8 +42,14 @@ MEANINGS = {  # of the columns that tasks share. Each kind of task adds its own.
     "exposure": "Seconds for which the pictures stayed, where they had a set duration.",
     "excluded": "Why the report leaves this row out. Empty if it does not.",
     "simulated": "True for the responses of a simulated participant.",
-    "device": "What the response was given with: mouse or key.",
-    "clock": "What timed the response: psychtoolbox, as the key went down, or pyglet, as the window read it.",
+    "device": "What the response was given with: mouse, key, touch or pen.",
+    "clock": "What timed the response: psychtoolbox, as the key went down; pyglet, as the window read it; or browser.",
+    "ran_in": "Where the response was given: lab, or in a browser under serve or jatos. Empty if it was simulated.",
+    "device_kind": "What the browser ran on: computer, tablet or phone.",
+    "refresh_rate": "The browser's frames a second.",
+    "picture_share": "The pictures' size as a share of the size asked for. Under 1 if they were shrunk to fit.",
+    "picture_cm": "A portrait's height on the participant's screen, if they measured that with a bank card.",
+    "lost_focus": "How often the page lost the focus or left the full screen during the trial.",
 }
 
 
@@ -53,11 +59,13 @@ def tidy_rows(sessions: Iterable[Session], catalog: Catalog) -> dict[str, list[R
     for session in sessions:
         finished, resumed = session.finished_tasks, {resume.trial for resume in session.of_kind(Resume)}
         who = {"participant": session.participant, "session": session.id, "group": session.header.group}
+        sittings, simulated = session.sitting_of_each_response(), session.header.source == "simulated"
         for index, (trial, response) in enumerate(zip(session.trials, session.responses, strict=False)):
             if not trial.practice:
                 when = {"task": trial.task, "trial": index, "task_finished": trial.task in finished}
                 timing = {key: getattr(response, key) for key in TIMING} | {"interrupted": index in resumed}
                 timing["onset"] = response.onset and written(response.onset)
+                timing |= {"ran_in": None} if simulated else _where(sittings[index], response)
                 if response.phases and any(phase.asked for phase in response.phases):
                     timing |= {f"frames{number}": phase.frames for number, phase in enumerate(response.phases, 1)}
                 rows = TASK_TYPES[session.type_of(trial.task)].rows(trial, response, session, catalog)
@@ -109,6 +117,20 @@ def meanings(columns: Iterable[str], kind: str) -> dict[str, str]:
 def table_files(root: Path) -> list[Path]:
     """The tidy tables that a dataset has now."""
     return [path for path in list_folder(root / "data") if TABLE.fullmatch(path.name)]
+
+
+def _where(sitting: Sitting, response: Response) -> Row:
+    if not (browser := sitting.browser):
+        return {"ran_in": sitting.ran_in}
+    pixels, per_cm = browser.picture_pixels, browser.pixels_per_cm
+    return {
+        "ran_in": sitting.ran_in,
+        "device_kind": browser.device,
+        "refresh_rate": browser.refresh_rate,
+        "picture_share": browser.picture_share,
+        "picture_cm": round(pixels / per_cm, 1) if pixels and per_cm else None,
+        "lost_focus": response.lost_focus,
+    }
 
 
 def _as_cells(row: Row) -> Row:

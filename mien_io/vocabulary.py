@@ -37,6 +37,7 @@ RESERVED_COLUMNS = {  # which no factor may be called
     "excluded",
     *("participant", "session", "group", "task", "trial", "task_finished", "interrupted", "face", "made_from", "catch"),
     *("passed", "onset", "rt", "dropped_frames", "exposure", "device", "clock", "simulated", "known"),
+    *("ran_in", "device_kind", "refresh_rate", "picture_share", "picture_cm", "lost_focus"),
 }
 
 

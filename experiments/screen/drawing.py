@@ -5,20 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from PIL import Image
-
-from mien_io import stream
 
 from ..context import fill_in
 from ..descriptions import Dismissal, Marks, Menu, NoResponse, Options, Phase, Pick, Piles, Scale, Screen, Typed, Wait
 from ..settings import Design
 from .board import Board, Layout, lay_out
 from .canvas import HIGHLIGHT, Box, Canvas, grid
-from .pictures import Pictures
+from .pictures import MASK_CHECKS, Pictures, noise
 
 MOST_LABELLED = 21  # points of a scale
-MASK_CHECKS = 48  # down a mask
 # Okabe and Ito's colours, which colour-blind people can tell apart.
 PILE_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"]
 # By the kind of response, the heights in ems of the question and of the rows below the pictures.
@@ -245,5 +241,4 @@ def _pick(canvas: Canvas, kind: Pick, labels: list[Box]) -> Page:
 
 def _noise(size: tuple[int, int], seed: int) -> Image.Image:
     """Square checks of random greys."""
-    checks = stream(seed, "mask").integers(256, size=(MASK_CHECKS, round(MASK_CHECKS * size[0] / size[1]) or 1))
-    return Image.fromarray(checks.astype(np.uint8)).resize(size, Image.Resampling.NEAREST)
+    return noise(round(MASK_CHECKS * size[0] / size[1]) or 1, seed).resize(size, Image.Resampling.NEAREST)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 from mien_io import MienError, some, stream
@@ -14,6 +15,18 @@ from mien_io.vocabulary import FILES
 from ..catalog import Catalog
 from ..descriptions import DRAWING
 from .canvas import Box
+
+MASK_CHECKS = 48  # down a mask
+
+
+def as_png(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def noise(columns: int, seed: int) -> Image.Image:
+    """A mask of random greys, with one pixel for each of its checks."""
+    return Image.fromarray(stream(seed, "mask").integers(256, size=(MASK_CHECKS, columns)).astype(np.uint8))
 
 
 class Pictures:
@@ -42,6 +55,10 @@ class Pictures:
         """`size` is the portraits'. A cropped picture is smaller, and an offset composite wider."""
         about = self._catalog.stimuli.get(stimulus)
         return (about.width, about.height) if about else self.size
+
+    def png(self, stimulus: str) -> bytes:
+        """Its file, which holds nothing but the pixels."""
+        return self._files.get(stimulus) or as_png(self.at_size(stimulus, self.size))
 
     def fitted(self, stimulus: str, box: Box) -> Image.Image:
         """As large as fits the box, but no larger than its own size."""

@@ -92,7 +92,7 @@ class Stage:
         timeline, pages = screen.timeline, self.painter.pages(screen)
         sprites = [[(self._window.upload(page.canvas.image), (0, 0)), *self._field(page.entry, "")] for page in pages]
         first = next((at for at, phase in enumerate(timeline) if phase.respond), None)
-        noted = first if first is not None else next((at for at, one in enumerate(timeline) if one.pictures), 0)
+        noted = screen.timed_phase
         frames = [frames_of(phase.seconds, self._rate) if phase.seconds else None for phase in timeline]
         listener, flips, unnoted = Listener(), [], True
         self._wait_out_the_blank()

@@ -107,6 +107,11 @@ class Task(Settings):
         return Strangers('a "new" face must never have been shown', True) if self.tests else None
 
     @property
+    def adaptation(self) -> str | None:
+        """What makes its screens depend on the answers before them, such as "a staircase", if anything does."""
+        return None
+
+    @property
     def completed_faces(self) -> Any:
         """The faces that it needs completions of, as a `faces` setting."""
         return None

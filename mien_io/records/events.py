@@ -19,6 +19,8 @@ def written(moment: datetime | float) -> str | float:
 
 # In UTC or, in an export, in seconds from the start of the session.
 Moment = Annotated[float | AwareDatetime, PlainSerializer(written, when_used="json")]
+Host = Literal["serve", "jatos"]  # what a browser got the study from
+Pixels = Annotated[int, Field(ge=0, le=100_000)]  # CSS pixels
 
 
 def seconds_between(earlier: Moment, later: Moment) -> float:
@@ -95,6 +97,26 @@ class Screen(Record):
     picture_degrees: float | None = None
 
 
+class Device(Record):
+    """What a browser says of where it runs. It is kept coarse, so that it cannot tell whose it is."""
+
+    device: Literal["computer", "tablet", "phone"] | None = None
+    family: Literal["chrome", "edge", "firefox", "safari", "other"] | None = None
+    system: Literal["windows", "macos", "linux", "chromeos", "android", "ios", "other"] | None = None
+    screen_size: tuple[Pixels, Pixels] | None = None
+    size: tuple[Pixels, Pixels] | None = None  # the page's
+    scaling: float | None = Field(None, gt=0, le=100)  # the screen's pixels to a CSS pixel
+    refresh_rate: float | None = Field(None, gt=0, le=2000)
+    full_screen: bool | None = None
+    picture_pixels: Pixels | None = None  # a portrait's height
+    picture_share: float | None = Field(None, gt=0, le=1)  # of the size that was asked for, if they had to shrink
+    pixels_per_cm: float | None = Field(None, gt=0, le=1000)  # as measured with a bank card
+
+
+class Browser(Device):
+    host: Host
+
+
 class SimulatedObserver(Record):
     coding: str
     noise: float
@@ -108,8 +130,13 @@ class Sitting:
     time: Moment
     format: int = migrations.JOURNAL  # of this line, and of those up to the next sitting
     versions: dict[str, str] = Field(default_factory=dict)
-    screen: Screen | None = None
+    screen: Screen | None = None  # in the lab
+    browser: Browser | None = None
     wording: Wording | None = None
+
+    @property
+    def ran_in(self) -> Literal["lab"] | Host:
+        return self.browser.host if self.browser else "lab"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, config=STRICT)
@@ -188,6 +215,7 @@ class Response:
     phases: list[ShownPhase] | None = None
     device: str | None = None
     clock: str | None = None
+    lost_focus: int | None = None  # in a browser: how often the page lost the focus or the full screen
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, config=STRICT)

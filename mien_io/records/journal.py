@@ -67,6 +67,21 @@ class Session:
     def sittings(self) -> list[Sitting]:
         return [self.header, *self.of_kind(Resume)]
 
+    @property
+    def ran_in(self) -> str:
+        """Where it began: lab, serve or jatos."""
+        return self.header.ran_in
+
+    def sitting_of_each_response(self) -> list[Sitting]:
+        found: list[Sitting] = []
+        sitting: Sitting = self.header
+        for event in self.events:
+            if isinstance(event, Resume):
+                sitting = event
+            elif isinstance(event, Response):
+                found.append(sitting)
+        return found
+
     def wordings(self, task: str) -> list[Wording]:
         """As at each sitting in which some of a task was answered. A simulated session has none."""
         found, sitting = [], self.header.wording

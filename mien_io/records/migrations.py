@@ -11,7 +11,7 @@ from ..digests import digest
 from ..errors import MienError
 from ..vocabulary import BETWEEN_IDS
 
-JOURNAL = 4  # 1 was a lab's, and 2 an export's. 4 added the first settings.
+JOURNAL = 5  # 1 was a lab's, and 2 an export's. 4 added the first settings, and 5 sittings in a browser.
 MANIFEST = 2
 IMPORT = 3  # 3 added the participants' attributes, and the first settings
 WITHDRAWALS = 2

@@ -81,6 +81,10 @@ class Trials(TrialsSettings):
         return self.studied
 
     @property
+    def adaptation(self) -> str | None:
+        return "a staircase" if self.staircase else None
+
+    @property
     def attribute_columns(self) -> set[str]:
         return super().attribute_columns | set(map(str.lower, self.attributes))
 
