@@ -32,6 +32,8 @@ class AnalysisSettings(Settings):
     def _legible(cls, files: dict[str, str]) -> dict[str, str]:
         for name in (name for name in files if not name.strip() or harmless(name) != name):
             raise ValueError(f"{name!r} names a coding in tables and plots, so make it one line of text.")
+        if "baseline" in files:
+            raise ValueError("baseline is the name of the model of sex, age and group. Rename the embedding.")
         return files
 
     @model_validator(mode="after")

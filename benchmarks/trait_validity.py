@@ -128,6 +128,12 @@ def correlation_null(rng: np.random.Generator) -> Outcome:
     }
 
 
+def few_raters(rng: np.random.Generator) -> Outcome:
+    """Five raters, who agree little, and whose own taste is half of their noise."""
+    traits = dict(zip("ab", rng.normal(0, 0.3, (2, FACES)), strict=True))
+    return {"p < .05": analysis.score_correlations(untidy_ratings(traits, rng, own_taste=0.5, raters=5)).p[0] < ALPHA}
+
+
 def components_effect(rng: np.random.Generator) -> Outcome:
     """Six traits follow two dimensions."""
     traits = np.repeat(rng.normal(size=(2, FACES)), 3, axis=0) + rng.normal(0, 0.4, (6, FACES))
@@ -165,7 +171,7 @@ def raters(rng: np.random.Generator) -> Outcome:
 
 CHECKS = [
     *(prediction_null, baseline_null, prediction_effect, prediction_interval, stepwise_null),
-    *(correlation_null, components_effect, agreement_interval, raters),
+    *(correlation_null, few_raters, components_effect, agreement_interval, raters),
 ]
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from facemodel.correlation.attributes import cell_attributes
 from mien_io import MienError
-from mien_io.vocabulary import CATEGORIES
+from mien_io.vocabulary import CATEGORIES, is_usual_in_a_baseline
 
 from .folder import Folder
 
@@ -17,7 +17,9 @@ def informative_columns(study: Folder, rows: Sequence[Mapping[str, str]]) -> lis
     return [
         column
         for column in dict.fromkeys(column for row in rows for column in row)
-        if column in map(str.lower, named) or _varies(column, [row.get(column, "") for row in rows])
+        if column in map(str.lower, named)
+        or (settings.analysis.baseline is None and is_usual_in_a_baseline(column))
+        or _varies(column, [row.get(column, "") for row in rows])
     ]
 
 

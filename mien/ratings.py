@@ -12,9 +12,9 @@ import analysis
 import facemodel
 import stimuli
 from analysis.inference import ALPHA, FEWEST_PARTICIPANTS, NotEnoughData, require
-from analysis.memory.scores import FEWEST_FACES, testable_scores
+from analysis.memory.scores import FEWEST_FACES, rater_panels, testable_scores
 from analysis.prediction import validation
-from analysis.prediction.baseline import baseline_columns, baseline_terms
+from analysis.prediction.baseline import baseline_columns, baseline_terms, known_faces
 from analysis.prediction.direction import DirectionValidation
 from mien_io import did_you_mean, located, one_blas_thread, stream
 from mien_io.records.manifest import HeldOut, RatingFit, RatingMethod
@@ -62,14 +62,18 @@ class RatedFaces:
 
     @cached_property
     def scores(self) -> pd.Series:
-        """The mean of each target that has enough ratings, in points of the scale. Raters are given the same mean."""
+        """The mean of each target that has enough ratings, in points of the scale.
+
+        The raters of one panel are given the same mean.
+        """
         own = self.ratings[self.ratings.face.isin(self.faces.target_ids)]
         require(len(own), FEWEST_FACES, "ratings of the face set's faces")
         centred = testable_scores(analysis.face_scores(own.assign(measure="rated"))).rated
         scores = centred.reindex(self.faces.target_ids).dropna()
         require(len(scores), FEWEST_FACES, f"faces with {FEWEST_PARTICIPANTS} or more ratings")
         require(scores.round(9).nunique(), 2, "different mean ratings")
-        return scores + own.rating.mean()
+        panels = rater_panels(own)
+        return scores + panels[scores.index].map(own.rating.groupby(own.face.map(panels)).mean())
 
     @property
     def rows(self) -> np.ndarray:
@@ -80,7 +84,7 @@ class RatedFaces:
         """The `named` columns of faces.csv, or else those of the baseline in which the rated faces differ."""
         with located(self.study.root):
             columns = baseline_columns(self._cells, self.study.settings.analysis.baseline if named is None else named)
-        return [column for column in columns if named is not None or self._terms([column]).size]
+        return [column for column in columns if named is not None or baseline_terms(self._cells[[column]]).size]
 
     @one_blas_thread()
     def validate(self, model: RatingMethod, kernel: np.ndarray, coding: str, held: list[str]) -> RatingFit:
@@ -124,7 +128,8 @@ class RatedFaces:
         )
         if components.remove_pose and space.frontal:  # or the transform would nod, by chance
             faces = replace(faces, shapes=space.frontal(faces.shapes))
-        steps, terms = (own.reindex(faces.target_ids) for own in (self.scores / self._spread(held), self._terms(held)))
+        steps = self.scores[(terms := self._terms(held)).index] / self._spread(held)
+        steps, terms = steps.reindex(faces.target_ids), terms.reindex(faces.target_ids)
         return stimuli.attribute_direction(faces, steps, terms), fit
 
     @cached_property
@@ -132,10 +137,14 @@ class RatedFaces:
         return pd.DataFrame([dict(self.faces.faces[row].attributes) for row in self.rows], self.scores.index)
 
     def _terms(self, columns: list[str]) -> pd.DataFrame:
-        return baseline_terms(self._cells[columns])
+        """Only for the faces that have all these columns, since nothing else can be held constant."""
+        known = self._cells.loc[known_faces(self._cells[columns]), columns]
+        require(len(known), FEWEST_FACES, f"rated faces whose {', '.join(columns)} faces.csv gives")
+        return baseline_terms(known)
 
     def _spread(self, held: list[str]) -> float:
-        return float(residuals(self.scores.to_numpy(), self._terms(held).to_numpy(float)).std(ddof=1))
+        terms = self._terms(held)
+        return float(residuals(self.scores[terms.index].to_numpy(), terms.to_numpy(float)).std(ddof=1))
 
     def _held_out(self, model: RatingMethod, kernel: np.ndarray, held: list[str]) -> HeldOut | None:
         if not (found := self._cross_validate(model, kernel, held)):
@@ -146,13 +155,13 @@ class RatedFaces:
         )
 
     def _cross_validate(self, model: RatingMethod, kernel: np.ndarray, held: list[str]) -> validation.Prediction | None:
-        if len(self.scores) < validation.FEWEST_FACES:
+        if (known := known_faces(self._cells[held]).to_numpy()).sum() < validation.FEWEST_FACES:
             return None
         settings = self.study.settings
         rng = stream(settings.seed, "rating model")
-        divisions = validation.random_divisions(len(kernel), rng)
-        folds = VALIDATIONS[model](kernel, divisions, self._terms(held).to_numpy(float))
-        return folds.test(self.scores, settings.analysis.shuffles, rng)
+        divisions = validation.random_divisions(known.sum(), rng)
+        folds = VALIDATIONS[model](kernel[np.ix_(known, known)], divisions, self._terms(held).to_numpy(float))
+        return folds.test(self.scores[known], settings.analysis.shuffles, rng)
 
 
 def doubts(fit: RatingFit) -> list[str]:

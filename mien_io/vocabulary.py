@@ -41,6 +41,11 @@ RESERVED_COLUMNS = {  # which no factor may be called
 }
 
 
+def is_usual_in_a_baseline(column: str) -> bool:
+    """Whether a column of faces.csv is for sex, age or group, with or without a prefix such as `face_`."""
+    return column.replace(" ", "_").rpartition("_")[2] in (*CATEGORIES, "age", "group")
+
+
 def _name(name: str) -> str:
     if not NAME.fullmatch(name):
         raise ValueError(f"{name!r} becomes part of file names, so use lower-case letters and digits, a letter first.")

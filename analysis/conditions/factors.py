@@ -1,6 +1,7 @@
 """Which columns of a task's trials are factors, and how their levels are ordered and written."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -53,7 +54,7 @@ def written_level(level: object) -> str:
 
 def is_slope(levels: Collection[object]) -> bool:
     """Whether a factor is a quantity, which gets one term however many levels it has."""
-    return len(levels) > 2 and not any(isinstance(level, str) for level in levels)
+    return len(levels) > 2 and all(isinstance(level, Real) for level in levels)
 
 
 def level_order(level: object) -> tuple[bool, object]:

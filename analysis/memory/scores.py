@@ -4,7 +4,8 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import sparse, stats
+from scipy.sparse.csgraph import connected_components
 
 from ..inference import FEWEST_PARTICIPANTS, with_holm
 from ..reliability import random_halves, stepped_up
@@ -39,6 +40,16 @@ def testable_scores(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def rater_panels(ratings: pd.DataFrame) -> pd.Series:
+    """For each face of one measure, the number of its panel: the raters who share faces, directly or through others.
+
+    A difference between two panels' faces cannot be told from one between their raters, and centring removes both.
+    """
+    (people, _), (faces, ids) = pd.factorize(ratings.participant), pd.factorize(ratings.face, sort=True)
+    links = sparse.coo_array((np.ones(len(faces)), (faces, len(ids) + people)), (len(ids) + people.max() + 1,) * 2)
+    return pd.Series(connected_components(links, directed=False)[1][: len(ids)], ids)
+
+
 def score_correlations(ratings: pd.DataFrame, faces: pd.Index | None = None) -> pd.DataFrame:
     """Correlate each two measures over faces, as different participants gave them.
 
@@ -60,9 +71,11 @@ def score_correlations(ratings: pd.DataFrame, faces: pd.Index | None = None) -> 
         centred means, which r equals where nobody gave both measures.
     """
     grids = {name: grid if faces is None else grid.reindex(faces) for name, grid in _centred_grids(ratings).items()}
+    panels = {measure: rater_panels(rows) for measure, rows in ratings.groupby("measure")}
     table = pd.DataFrame(
         [
-            {"measure": first, "against": second} | _between_participants(grids[first], grids[second])
+            {"measure": first, "against": second}
+            | _between_participants(grids[first], grids[second], [panels[first], panels[second]])
             for first, second in combinations(grids, 2)
         ],
         columns=["measure", "against", "r", "ci_low", "ci_high", "p", "r_published", "faces", "note"],
@@ -80,28 +93,33 @@ def _centred_grids(ratings: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {name: grids[name][grids[name].count(axis=1) >= FEWEST_PARTICIPANTS] for name in order}
 
 
-def _between_participants(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, object]:
+def _between_participants(first: pd.DataFrame, second: pd.DataFrame, panels: list[pd.Series]) -> dict[str, object]:
     first, second = first.align(second, join="inner", axis=0)
     plain = correlation(first.mean(axis=1), second.mean(axis=1))
     if plain["note"]:
         return plain
-    first, second = (grid - grid.mean(axis=1).mean() for grid in (first, second))
+    # One measure may have lost the differences between its panels' faces, so both are compared only within panels.
+    first, second = (grid.sub(grid.mean(axis=1).groupby(panels).transform("mean"), axis=0) for grid in (first, second))
+    x, y = first.mean(axis=1), second.mean(axis=1)
+    freedom = len(x) - 1 - x.groupby(panels).ngroups
+    if freedom < FEWEST_FACES - 2 or min(x.std(), y.std()) < 1e-9:
+        return correlation(x[:0], y[:0])
     own_products = first * second  # missing unless one participant gave both
     sums = first.sum(axis=1) * second.sum(axis=1) - own_products.sum(axis=1)
     counts = first.count(axis=1) * second.count(axis=1) - own_products.count(axis=1)
-    spreads = first.mean(axis=1).std(ddof=0) * second.mean(axis=1).std(ddof=0)
-    return (
-        plain
-        | _tested(float(np.clip((sums / counts).mean() / spreads, -1, 1)), len(first))
-        | {"r_published": plain["r"]}
-    )
+    products = sums / counts / (x.std(ddof=0) * y.std(ddof=0))
+    r = float(np.clip(products.mean(), -1, 1))
+    # These products vary more than those of two normal scores do, where raters are few or some faces are noisier.
+    influence = products - r * (x**2 / x.var(ddof=0) + y**2 / y.var(ddof=0)) / 2
+    inflation = max(1, influence.var() / max(1 - r**2, 1e-9) ** 2)
+    return plain | _tested(r, max(freedom / inflation, 2)) | {"r_published": plain["r"]}
 
 
-def _tested(r: float, faces: int) -> dict[str, object]:
+def _tested(r: float, freedom: float) -> dict[str, object]:
     bounded = np.clip(r, -1 + 1e-15, 1 - 1e-15)
-    low, high = np.tanh(np.arctanh(bounded) + stats.norm.ppf([0.025, 0.975]) / np.sqrt(faces - 3))
-    p = 2 * stats.t.sf(abs(bounded) * np.sqrt((faces - 2) / (1 - bounded**2)), faces - 2)
-    return {"r": r, "ci_low": low, "ci_high": high, "p": p, "faces": faces, "note": ""}
+    low, high = np.tanh(np.arctanh(bounded) + stats.norm.ppf([0.025, 0.975]) / np.sqrt(freedom - 1))
+    p = 2 * stats.t.sf(abs(bounded) * np.sqrt(freedom / (1 - bounded**2)), freedom)
+    return {"r": r, "ci_low": low, "ci_high": high, "p": p, "note": ""}
 
 
 def correlation(first: pd.Series, second: pd.Series) -> dict[str, object]:
@@ -109,7 +127,7 @@ def correlation(first: pd.Series, second: pd.Series) -> dict[str, object]:
     both = pd.concat([first, second], axis=1).dropna().to_numpy(float)
     if len(both) < FEWEST_FACES or both.std(axis=0).min() < 1e-9:
         return dict.fromkeys(["r", "ci_low", "ci_high", "p"], np.nan) | {"faces": len(both), "note": TOO_FEW}
-    return _tested(float(np.corrcoef(both.T)[0, 1]), len(both))
+    return _tested(float(np.corrcoef(both.T)[0, 1]), len(both) - 2) | {"faces": len(both)}
 
 
 def score_reliabilities(ratings: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
@@ -138,5 +156,7 @@ def _split_half(grid: np.ndarray, rng: np.random.Generator) -> float:
 
 
 def _with_centred(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Someone's repeated ratings of a face are averaged, so that a count of ratings is one of participants."""
+    ratings = ratings.groupby(["participant", "face", "measure"], sort=False, as_index=False).rating.mean()
     own_mean = ratings.groupby(["participant", "measure"]).rating.transform("mean")
     return ratings.assign(centred=ratings.rating - own_mean)

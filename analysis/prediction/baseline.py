@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
-from mien_io import MienError, did_you_mean, read_label
-from mien_io.tables.cells import read_numbers
-from mien_io.vocabulary import CATEGORIES
+from mien_io import MienError, did_you_mean, read_label, read_number
+from mien_io.vocabulary import is_usual_in_a_baseline
 
-USUAL_COLUMNS = (*CATEGORIES, "age", "group")
 FEWEST_OF_A_LEVEL = 3  # faces. Rarer levels are taken together.
+MOST_RARE = 0.1  # the share of the faces that may be taken together so
 FACES_FOR_A_TERM = 6
 FURTHER_WEIGHT = 0.5  # of a square or a product, which ridge regression then shrinks more than a column's own term
 
@@ -28,7 +26,7 @@ def baseline_columns(attributes: pd.DataFrame, named: Sequence[str] | None) -> l
         prefix such as `face_`.
     """
     if named is None:
-        return [name for name in attributes if name.replace(" ", "_").rpartition("_")[2] in USUAL_COLUMNS]
+        return list(filter(is_usual_in_a_baseline, attributes))
     if unknown := [name for name in named if name.lower() not in attributes]:
         raise MienError(f"faces.csv has no column {unknown[0]!r}. {did_you_mean(unknown[0], list(attributes))}")
     return list(dict.fromkeys(name.lower() for name in named))
@@ -52,14 +50,13 @@ def baseline_terms(attributes: pd.DataFrame) -> pd.DataFrame:
         A row for each face. It has no columns if no attribute varies.
     """
     plain, squares = {}, {}
-    for name, cells in attributes.fillna("").astype(str).items():
-        numbers = pd.Series(read_numbers(list(cells), f"faces.csv, column {name}") or np.nan, cells.index, float)
-        if numbers.nunique() > 2:
-            standard = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
+    for name, cells in attributes.items():
+        if pd.api.types.is_float_dtype(values := _values(cells)):
+            standard = ((values - values.mean()) / values.std()).fillna(0)
             plain[name], squares[f"{name}²"] = {name: standard}, standard**2
-            plain[name] |= {f"{name} unknown": numbers.isna() * 1.0} if numbers.isna().any() else {}
+            plain[name] |= {f"{name} unknown": values.isna() * 1.0} if values.isna().any() else {}
         else:
-            plain[name] = _levels(str(name), cells.map(read_label))
+            plain[name] = _levels(str(name), values.fillna("unknown"))
     terms = pd.DataFrame({key: term for own in plain.values() for key, term in own.items()}, attributes.index)
     products = {
         f"{first} × {second}": (one[first] - one[first].mean()) * (other[second] - other[second].mean())
@@ -73,10 +70,28 @@ def baseline_terms(attributes: pd.DataFrame) -> pd.DataFrame:
     return terms.assign(**{name: FURTHER_WEIGHT * term / (term.std() or 1) for name, term in further[:room]})
 
 
+def known_faces(attributes: pd.DataFrame) -> pd.Series:
+    """For each face, whether all its cells are known, leaving aside any column that is known for none.
+
+    A coding sees a face's age whether or not faces.csv gives it, so only these faces can show what a coding adds.
+    """
+    known = pd.DataFrame({name: _values(cells).notna() for name, cells in attributes.items()}, attributes.index)
+    is_empty = attributes.fillna("").astype(str).map(read_label).eq("").all()
+    return known.loc[:, ~is_empty].all(axis=1)
+
+
+def _values(cells: pd.Series) -> pd.Series:
+    """A column as numbers if most of its different cells are numbers, or else as categories. The rest are missing."""
+    labels = cells.fillna("").astype(str).map(read_label).astype(object)
+    labels = labels.where(labels != "")
+    numbers = labels.map(read_number, na_action="ignore").astype(float)
+    if numbers.nunique() > max(2, labels[numbers.isna()].nunique()):
+        return numbers
+    rare = labels.map(labels.value_counts()) < FEWEST_OF_A_LEVEL
+    return labels.mask(rare, "other" if rare.mean() <= MOST_RARE else None)
+
+
 def _levels(name: str, labels: pd.Series) -> dict[str, pd.Series]:
     """A term for each level but the commonest. Two levels lie as far apart as two standard deviations of a number."""
-    labels = labels.replace("", "unknown")
-    counts = labels.value_counts()
-    labels = labels.where(labels.map(counts) >= FEWEST_OF_A_LEVEL, "other")
     levels = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
     return {f"{name} {level}": 2.0 * labels.eq(level) for level in levels[1:]}

@@ -1,8 +1,8 @@
 """Every coding against every measure, beside the baseline and beyond it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -13,14 +13,15 @@ from scipy import stats
 from mien_io import in_parallel
 
 from ..inference import NotEnoughData, holm
-from .baseline import baseline_terms
+from .baseline import baseline_terms, known_faces
 from .ridge import with_distinctiveness
-from .validation import CrossValidation, Prediction, random_divisions, require_predictable
+from .validation import FEWEST_FACES, CrossValidation, Prediction, random_divisions, require_predictable
 
 BASELINE = "baseline"
 COLUMNS = [
     *["measure", "coding", "r_held_out", "ci_low", "ci_high", "p", "p_holm", "ceiling"],
-    *["r_beyond_baseline", "beyond_ci_low", "beyond_ci_high", "beyond_p", "beyond_p_holm", "faces", "note"],
+    *["r_beyond_baseline", "beyond_ci_low", "beyond_ci_high", "beyond_p", "beyond_p_holm", "beyond_faces"],
+    *["faces", "note"],
 ]
 DIFFERENCES = ["measure", "coding", "against", "difference", "ci_low", "ci_high", "p", "p_holm"]
 
@@ -32,6 +33,7 @@ class CodedFaces:
     scores: pd.DataFrame  # a column for each measure, which is missing where a face has no score
     kernels: Mapping[str, pd.DataFrame]  # for each coding, the inner products of the faces' codes
     attributes: pd.DataFrame  # the cells of faces.csv that make the baseline
+    panels: Mapping[str, pd.Series] = field(default_factory=dict)  # by measure, from `rater_panels`
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,8 @@ def _predict_all(faces: CodedFaces, shuffles: int, seed: int) -> tuple[dict[str,
     for measure, scores in faces.scores.items():
         try:
             require_predictable(scores.dropna())
-            by_faces[tuple(scores.dropna().index)].append(measure)  # these share each fold's decomposition
+            # Measures of the same faces and panels share each fold's decomposition.
+            by_faces[tuple(scores.dropna().index), tuple(faces.panels.get(measure, ()))].append(measure)
         except NotEnoughData as lack:
             lacking[measure] = str(lack)
     for measures in by_faces.values():
@@ -123,19 +126,24 @@ def _predict_all(faces: CodedFaces, shuffles: int, seed: int) -> tuple[dict[str,
 
 
 def _predict_together(faces: CodedFaces, scores: pd.DataFrame, shuffles: int, seed: int) -> dict[str, Results]:
-    ids, divisions = scores.index, random_divisions(len(scores), np.random.default_rng(seed))
-    terms = baseline_terms(faces.attributes.reindex(ids))
-    baseline = {BASELINE: (terms @ terms.T).to_numpy()} if terms.shape[1] else {}
+    attributes = faces.attributes.reindex(scores.index)
+    terms, known = baseline_terms(attributes), scores.index[known_faces(attributes)]
+    baseline = {BASELINE: terms @ terms.T} if terms.shape[1] else {}
+    # Scores from separate panels of raters each have a mean of their own, which says nothing of their faces.
+    panels = pd.get_dummies(faces.panels.get(scores.columns[0], pd.Series(0, scores.index)), dtype=float)
 
-    def tests(coding: str, covariates: np.ndarray | None) -> list[Prediction]:
-        own = faces.kernels.get(coding)
-        kernel = baseline[coding] if own is None else with_distinctiveness(own.loc[ids, ids].to_numpy())
-        folds = CrossValidation(kernel, divisions, covariates)
-        return [folds.test(scores[measure], shuffles, np.random.default_rng([seed, 1])) for measure in scores]
+    def tests(coding: str, ids: pd.Index, covariates: pd.DataFrame) -> list[Prediction]:
+        kernel = (baseline | dict(faces.kernels))[coding].loc[ids, ids].to_numpy()
+        kernel = kernel if coding == BASELINE else with_distinctiveness(kernel)
+        divisions = random_divisions(len(ids), np.random.default_rng(seed))
+        folds = CrossValidation(kernel, divisions, covariates.loc[ids].to_numpy())
+        return [folds.test(scores[measure][ids], shuffles, np.random.default_rng([seed, 1])) for measure in scores]
 
     def both(coding: str) -> list[tuple[Prediction, Prediction | None]]:
-        beyond = tests(coding, terms.to_numpy()) if baseline and coding != BASELINE else [None] * scores.shape[1]
-        return list(zip(tests(coding, None), beyond, strict=True))
+        beyond: Sequence[Prediction | None] = [None] * scores.shape[1]
+        if baseline and coding != BASELINE and len(known) >= FEWEST_FACES:
+            beyond = tests(coding, known, baseline_terms(attributes.loc[known]).join(panels))
+        return list(zip(tests(coding, scores.index, panels), beyond, strict=True))
 
     codings = [*baseline, *faces.kernels]
     by_coding = dict(zip(codings, in_parallel(both, codings, "Predicting"), strict=True))
@@ -146,5 +154,9 @@ def _summary(whole: Prediction, beyond: Prediction | None) -> dict[str, float]:
     row = {"r_held_out": whole.r_held_out, "ci_low": whole.ci_low, "ci_high": whole.ci_high, "p": whole.p}
     if beyond:
         row |= {"r_beyond_baseline": beyond.r_held_out, "beyond_p": beyond.p}
-        row |= {"beyond_ci_low": beyond.ci_low, "beyond_ci_high": beyond.ci_high}
+        row |= {
+            "beyond_ci_low": beyond.ci_low,
+            "beyond_ci_high": beyond.ci_high,
+            "beyond_faces": len(beyond.predictions),
+        }
     return row | {"faces": len(whole.predictions)}

@@ -81,7 +81,7 @@ def icc(ratings: ArrayLike | pd.DataFrame) -> Agreement:
 
     def share(square: float, noise: float) -> float:
         face_variance = (square - error) / face_weight
-        return float(face_variance / max(face_variance + noise, 1e-300))
+        return float(face_variance / (face_variance + noise)) if face_variance + noise > 0 else np.nan
 
     def interval(noise: float, freedom: float) -> tuple[float, float]:
         low, high = face_square / stats.f.ppf([0.975, 0.025], face_freedom, freedom)

@@ -7,7 +7,9 @@ import pandas as pd
 from ..conditions.factors import is_slope
 from ..conditions.mixed import effects
 from ..inference import FEWEST_PARTICIPANTS, holm
+from ..shares import FEWEST_FACES
 
+APART = f"not enough data, needs {FEWEST_FACES} faces that different kinds of rater both rated"
 EFFECTS = ["measure", "attribute", "term", "estimate", "ci_low", "ci_high", "p", "participants", "note"]
 MEANS = ["measure", "attribute", "level", "mean", "sd", "participants"]
 
@@ -50,11 +52,16 @@ def rater_effects(ratings: pd.DataFrame, attributes: pd.DataFrame) -> RaterEffec
                 values = values.map({level: f"{place:03}" for place, level in enumerate(groups.index)})
             # Centring keeps a scale from 0 to 1 in its own units, where `effects` would turn to logits.
             trials = rows.assign(attribute=rows.participant.map(values), rating=rows.rating - rows.rating.mean())
+            # Where only one kind of rater saw a face, a difference between the raters may be one between the faces.
+            trials = trials[trials.groupby("face").attribute.transform("nunique") > 1]
+            if trials.face.nunique() < FEWEST_FACES or trials.attribute.nunique() < values.nunique():
+                tests.append(pd.DataFrame([about | {"participants": len(values), "note": APART}], columns=EFFECTS))
+                continue
             found = effects(trials, "rating", ["attribute"])
             tests.append(found.assign(**about, term=terms[: len(found)], participants=len(values)))
     table = pd.concat(tests, ignore_index=True)[EFFECTS] if tests else pd.DataFrame(columns=EFFECTS)
     return RaterEffects(
-        table.assign(p_holm=holm(table.p)),
+        table.astype(dict.fromkeys(EFFECTS[3:7], float)).assign(p_holm=holm(table.p)),
         pd.concat(means, ignore_index=True)[MEANS] if means else pd.DataFrame(columns=MEANS),
     )
 

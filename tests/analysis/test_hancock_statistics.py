@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import analysis
 from analysis.inference import ALPHA, shuffles_for
+from analysis.memory.scores import correlation
 from analysis.settings import AnalysisSettings
 from benchmarks.validity import memory_ratings, random_space, sorts_of
 
@@ -112,7 +113,12 @@ def test_correlations_match_scipy_and_pass_over_a_face_that_nobody_rated(rng):
     )
     row = analysis.score_correlations(ratings.assign(participant=ratings.measure + ratings.n.astype(str))).iloc[0]
     test = stats.pearsonr(first[1:], second[1:])
-    assert [row.r, row.p, row.ci_low, row.ci_high, row.faces] == pytest.approx([*test, *test.confidence_interval(), 19])
+    assert [row.r, row.r_published, row.faces] == pytest.approx([test.statistic, test.statistic, 19])
+    assert row.p >= test.pvalue - 1e-12
+    plain = correlation(given.hit, given.trust)
+    assert [plain[name] for name in ("r", "p", "ci_low", "ci_high")] == pytest.approx(
+        [*test, *test.confidence_interval()]
+    )
 
 
 def test_d_prime_and_roc_area(rng):

@@ -6,10 +6,12 @@ import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 
 import analysis
+from analysis.memory.scores import rater_panels
 from analysis.prediction.baseline import baseline_columns, baseline_terms
 from analysis.prediction.comparison import CodedFaces, compare_codings
 from analysis.prediction.ridge import PENALTIES, fit_ridge
 from analysis.prediction.validation import FOLDS, random_divisions
+from analysis.traits.raters import rater_effects
 from benchmarks import trait_validity, validity
 from mien import MienError
 from tests.analysis.test_hancock_validity import assert_rare
@@ -101,7 +103,15 @@ def test_the_baseline_has_sex_age_and_group_however_they_are_written(rng):
     attributes = pd.DataFrame(cells | {"ethnicity": ["a"] * 40 + ["b"] * 16 + ["c", "d", "e", ""]})
     assert baseline_columns(attributes, None) == ["face_sex", "age", "ethnicity"]
     terms = baseline_terms(attributes[["face_sex", "age", "ethnicity"]])
-    assert list(terms)[:6] == ["face_sex male", "age", "age unknown", "ethnicity b", "ethnicity other", "age²"]
+    assert list(terms)[:7] == [
+        "face_sex male",
+        "age",
+        "age unknown",
+        "ethnicity b",
+        "ethnicity other",
+        "ethnicity unknown",
+        "age²",
+    ]
     assert terms.shape == (60, 10) and terms.notna().all(axis=None)
     with pytest.raises(MienError, match=r"no column 'hare'.*hair"):
         baseline_columns(attributes, ["hare"])
@@ -136,3 +146,33 @@ def test_a_planted_coding_is_found_and_equal_ones_do_not_differ():
     found = validity.run(trait_validity.prediction_effect, 15)
     assert_rare(found.pop("equal codings differ"), 15)
     assert found.min() > 0.5 and found["true coding found"] > 0.9
+
+
+def compared(scores, codes, attributes, panels=None):
+    faces = CodedFaces(pd.DataFrame({"trait": scores}), {"a": pd.DataFrame(codes @ codes.T)}, attributes, panels or {})
+    return compare_codings([faces], {}, 100, np.random.default_rng(1)).table.set_index("coding")
+
+
+@pytest.mark.parametrize(("unreadable", "known"), [(["30s"], 79), ([""] * 40, 40), (["?"] * 60, None)])
+def test_a_coding_gets_no_credit_for_an_age_that_faces_csv_lacks(rng, unreadable, known):
+    codes = rng.normal(size=(80, 10))
+    ages = pd.DataFrame({"age": [*unreadable, *(35 + 8 * codes[len(unreadable) :, 0]).round(1).astype(str)]})
+    row = compared(codes[:, 0] + rng.normal(0, 0.3, 80), codes, ages).loc["a"]
+    assert row.p < 0.05 and not row.beyond_p < 0.05
+    assert row.beyond_faces == known if known else np.isnan(row.beyond_faces)
+
+
+def test_faces_that_separate_panels_rated_are_compared_only_within_them(rng):
+    codes, woman = rng.normal(size=(60, 10)), np.arange(60) < 30
+    ratings = pd.DataFrame(
+        [(rater, face) for rater in range(20) for face in range(60)], columns=["participant", "face"]
+    )
+    ratings["rating"] = (2.3 * woman + codes[:, 0])[ratings.face] + rng.normal(0, 0.5, len(ratings))
+    apart = ratings[(ratings.participant < 10) == woman[ratings.face]].assign(measure="apart")
+    panels = {"trait": rater_panels(apart)}
+    table = compared(analysis.face_scores(apart).apart_centred, codes, pd.DataFrame({"sex": woman.astype(str)}), panels)
+    assert table.r_held_out["baseline"] == 0 and table.r_held_out["a"] > 0.9
+    both = pd.concat([apart, ratings.assign(measure="all", participant=ratings.participant + 20)])
+    assert analysis.score_correlations(both).r.item() > 0.95
+    found = rater_effects(apart, pd.DataFrame({"sex": ["man"] * 10 + ["woman"] * 10})).effects
+    assert found.p.isna().all() and "different kinds of rater both rated" in found.note.item()

@@ -119,3 +119,15 @@ def test_a_kind_of_rater_is_set_against_the_commonest_and_a_rare_kind_is_not_nam
     assert list(table.index) == ["man less woman", "for each unit of age"] and table.p_holm.max() < 0.05
     assert table.ci_low.lt([2, 0.5]).all() and table.ci_high.gt([2, 0.5]).all()
     assert list(found.means.level) == ["woman", "man"] and list(table.participants) == [39, 42]
+
+
+def test_repeats_are_not_raters(rng):
+    ratings = trait_validity.untidy_ratings(dict(zip("abcd", rng.normal(size=(4, 60)), strict=True)), rng)
+    ratings = pd.concat([ratings[ratings.measure.ne("d") | ratings.participant.lt(2)]] * 2)
+    assert scores.testable_scores(analysis.face_scores(ratings)).d.isna().all()
+    assert list(trait_components(ratings, rng).loadings.measure) == ["a", "b", "c"]
+
+
+def test_no_limit_of_agreement_is_made_up_for_a_small_table(rng):
+    limits = np.array([analysis.icc(rng.normal(size=(6, 4))).mean_interval[0] for _ in range(50)])
+    assert np.isnan(limits).any() and np.nanmin(limits) > -1e4

@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 
 import mien
+from analysis.settings import AnalysisSettings
+from mien.face_columns import informative_columns
+from mien.folder import Folder
 from mien_io import write_cells
 from tests.cartoons import draw_faces
 from tests.studies import edit
@@ -71,3 +74,10 @@ def test_each_trait_of_a_task_on_screen_is_a_measure_and_power_covers_them(rated
 
     noise = rated.settings.simulation.noise
     assert found.effect["an alpha of 0.8"].iloc[0] == pytest.approx(6 / (6 + noise**2), abs=0.02)
+
+
+def test_an_export_keeps_a_column_of_the_baseline_however_many_levels_it_has(rated):
+    rows = [{"face_ethnicity": f"group {number % 15}", "name": f"person {number}"} for number in range(60)]
+    assert informative_columns(Folder(rated.path), rows) == ["face_ethnicity"]
+    with pytest.raises(ValueError, match="Rename the embedding"):
+        AnalysisSettings(embeddings={"baseline": "codes.csv"})

@@ -4,10 +4,10 @@ import pandas as pd
 
 import analysis
 from analysis.inference import shuffles_for
-from analysis.memory.scores import testable_scores
+from analysis.memory.scores import rater_panels, testable_scores
 from analysis.prediction.baseline import baseline_columns
 from analysis.prediction.comparison import BASELINE, CodedFaces, compare_codings
-from analysis.prediction.validation import FOLDS
+from analysis.prediction.validation import FEWEST_FACES, FOLDS
 from experiments.imports.rows import IMPORTED
 from mien_io.vocabulary import FILES
 
@@ -17,7 +17,10 @@ TITLE = "What predicts a face's scores"
 
 
 def build(inputs: Inputs) -> Section | None:
-    if not len(ratings := inputs.measures):
+    # Imported trials may be of any faces, whose labels happen to be those of the study's.
+    of_other_faces = [task for task in inputs.responses.imported.tasks if inputs.responses.kinds[task] == "trials"]
+    ratings = inputs.measures[~inputs.measures.measure.map(lambda name: name.partition("/")[0]).isin(of_other_faces)]
+    if not len(ratings):
         return None
     pictures = inputs.study.catalog.stimuli.values() if inputs.study.has_stimuli else []
     files = [picture.id for picture in pictures if picture.recipe == FILES]
@@ -38,7 +41,7 @@ def build(inputs: Inputs) -> Section | None:
     if not len(fitted := found.table.dropna(subset="r_held_out")):
         raise analysis.NotEnoughData("; ".join(dict.fromkeys(lacking.values())))
     tables = {"prediction": found.table, "prediction_differences": found.differences}
-    facts = {"shuffles": shuffles, "folds": FOLDS, "baseline": BASELINE}
+    facts = {"shuffles": shuffles, "folds": FOLDS, "fewest": FEWEST_FACES, "baseline": BASELINE}
     facts["columns"] = {measure: list(faces.attributes) for faces in sets for measure in faces.scores}
     facts["imported"] = set(ratings.measure[ratings.group.eq(IMPORTED)])
     return Section(
@@ -57,7 +60,9 @@ def _portraits(inputs: Inputs, ratings: pd.DataFrame) -> CodedFaces:
     }
     attributes = pd.DataFrame([face.attributes for face in faces], [face.id for face in faces])
     scores = testable_scores(analysis.face_scores(ratings))
-    return CodedFaces(scores[scores.index.isin(attributes.index)], kernels, _baseline(inputs, attributes))
+    return CodedFaces(
+        scores[scores.index.isin(attributes.index)], kernels, _baseline(inputs, attributes), _panels(ratings)
+    )
 
 
 def _files(inputs: Inputs, ratings: pd.DataFrame) -> CodedFaces:
@@ -72,7 +77,14 @@ def _files(inputs: Inputs, ratings: pd.DataFrame) -> CodedFaces:
         kernels["network"] = (codes - codes.mean()) @ (codes - codes.mean()).T
     cells = pd.DataFrame(map(inputs.study.catalog.attributes, people.index), people.index).groupby(people)
     attributes = cells.first().where(cells.nunique() == 1)
-    return CodedFaces(testable_scores(analysis.face_scores(ratings)), kernels, _baseline(inputs, attributes))
+    named = [name.lower() for name in inputs.settings.analysis.baseline or ()]
+    # analysis.baseline may name columns that only faces.csv has, and not the folder's own table.
+    baseline = _baseline(inputs, attributes.reindex(columns=list(dict.fromkeys([*attributes, *named]))))
+    return CodedFaces(testable_scores(analysis.face_scores(ratings)), kernels, baseline, _panels(ratings))
+
+
+def _panels(ratings: pd.DataFrame) -> dict[str, pd.Series]:
+    return {str(measure): rater_panels(rows) for measure, rows in ratings.groupby("measure")}
 
 
 def _baseline(inputs: Inputs, attributes: pd.DataFrame) -> pd.DataFrame:

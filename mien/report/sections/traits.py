@@ -3,6 +3,7 @@
 import pandas as pd
 
 import analysis
+from analysis.memory.scores import rater_panels
 from analysis.traits.raters import rater_effects
 from analysis.traits.structure import FEWEST_TRAITS, correlation_matrix, mean_ratings, trait_components
 
@@ -15,7 +16,8 @@ def build(inputs: Inputs) -> Section | None:
     if not len(inputs.measures):
         return None
     ratings, reliability = inputs.ratings, inputs.reliability
-    section = Section({"reliability": reliability})
+    panels = {measure: rater_panels(rows).nunique() for measure, rows in inputs.measures.groupby("measure", sort=False)}
+    section = Section({"reliability": reliability}, facts={"panels": panels})
     for note, rows in reliability[reliability.note.ne("")].groupby("note"):
         section.lacking[f"Agreement on {', '.join(map(analysis.figures.label, rows.measure))}"] = str(note)
     if len(ratings):
@@ -42,5 +44,7 @@ def _add_components(section: Section, inputs: Inputs, ratings: pd.DataFrame) -> 
 
 def _add_raters(section: Section, inputs: Inputs, ratings: pd.DataFrame) -> None:
     found = rater_effects(ratings, inputs.responses.attributes.reset_index(drop=True))
+    for row in found.effects[found.effects.p.isna()].itertuples():
+        section.lacking[f"{analysis.figures.label(row.measure).capitalize()} by the rater's {row.attribute}"] = row.note
     if len(found.effects):
         section.tables.update(rater_effects=found.effects, rater_means=found.means)
