@@ -58,6 +58,8 @@ def task_curves(trials: pd.DataFrame, factors: Sequence[str]) -> Curves | None:
         # The level makes it harder or easier. Apart by right answer, a bias would be taken for a threshold.
         others = [name for name in others if not detection or name in detection.factors]
         choices = trials.offered.map(len).max() if "offered" in trials else max(2, trials.response.nunique())
+        if choices > 2 and "block" not in trials:
+            return None  # an imported file does not say how many of its answers were on offer at once
         name, outcome, guess = "accuracy", scores.astype(float), 1 / choices
     elif len(answers := sorted(trials.response.unique(), key=str)) == 2:
         # A factor that follows from the level, such as the right answer, would cut each curve in two.

@@ -132,3 +132,10 @@ def test_there_is_no_criterion_where_d_prime_cannot_be_estimated():
     trials = studies.detections(np.random.default_rng(0)).query("pair == 'different' or face < 2")
     found = DetectionTask.of(trials, []).effects()
     assert all(own.p.isna().all() and own.note.str.contains("not enough data").all() for own in found.values())
+
+
+def test_imported_answers_that_name_pictures_give_no_curve_since_chance_is_unknown():
+    trials = studies.categorisations(np.random.default_rng(0), 0.2, guess=0.5, participants=8)
+    assert task_curves(trials, ["level", "view"]).guess == 0.5
+    picked = trials.drop(columns="offered", errors="ignore").assign(response=[f"face {n % 32}" for n in trials.index])
+    assert task_curves(picked, ["level", "view"]) is None
