@@ -3,6 +3,7 @@
 It may have titles, a second header row, its own name for the column of ids, and rows that are of no face in use.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from .photographs.formats import PICTURE_SUFFIXES
 
 FILE = "file"
 ONCE_ONLY = (FILE, "person", "role", *CATEGORIES)  # mien acts on these columns without being asked to
+# Only to choose between two header rows. Without one of these words, mien asks.
+ID_WORDS = re.compile(r"(?i)^(model|target|face|image|picture|photo|stimulus|file|id)([ _.]?(id|name|no|number))?$")
 Matcher = Callable[[str], list[str]]  # the faces that a cell may name
 
 
@@ -106,7 +109,7 @@ def _ids_in(path: Path, grid: Grid, matches: Matcher, faces: int) -> tuple[int, 
     if not fitting:
         return stated
     best = max(fitting, key=covered.__getitem__)
-    if not (start := start or _header_line(grid, best, named[best])):
+    if not (start := start or _header_line(path, grid, best, named[best])):
         raise MienError(f"{path}: has no header row. Add one above the faces, and name their column file.")
     header, body = grid[start], [cells for line, cells in grid.items() if line > start]
     counting = {column for column in fitting if _counts_rows([_cell(cells, column) for cells in body])}
@@ -141,8 +144,8 @@ def _like_ids(rows: list[list[str]], column: int) -> bool:
     )
 
 
-def _header_line(grid: Grid, column: int, named: dict[int, str]) -> int | None:
-    """The first row above the faces that names most columns, and that is neither a title nor another face's."""
+def _header_line(path: Path, grid: Grid, column: int, named: dict[int, str]) -> int | None:
+    """The row above the faces that names their columns, and that is neither a title nor another face's."""
     seen = {(at, cell) for line in named for at, cell in enumerate(grid[line]) if cell}
     width, first = len({at for at, _ in seen}), min(named)
 
@@ -155,7 +158,14 @@ def _header_line(grid: Grid, column: int, named: dict[int, str]) -> int | None:
     lines = [line for line in islice(grid, TOP) if line < first and is_header(grid[line])]
     lines = [line for line in lines if _cell(grid[line], column)] or lines
     # An empty row parts titles and notes from the table.
-    return next((line for line in lines if all(below in grid for below in range(line, lines[-1]))), None)
+    lines = [line for line in lines if all(below in grid for below in range(line, lines[-1]))]
+    lines = [line for line in lines if not any(map(str.isdecimal, _cell(grid[line], column)))] or lines
+    lines = [line for line in lines if ID_WORDS.search(_cell(grid[line], column))][:1] or lines
+    if len(lines) > 1:  # a row of headings may lie above the names, or a row of codes below them
+        raise MienError(
+            f"{path}: lines {some(lines)} could each be the header. In the one that is, name the column of ids file."
+        )
+    return lines[0] if lines else None
 
 
 def _names(path: Path, start: int, header: list[str], body: Grid, ids: list[int], matches: Matcher) -> list[str]:

@@ -30,7 +30,7 @@ def program_of(path: Path) -> str | None:
     if "x_0" in header and "facerectx" in header:
         return "py-feat"
     in_blocks = ("x_0", "x_1") in pairwise(header)
-    return "OpenFace" if in_blocks and "confidence" in header else None
+    return "OpenFace" if "confidence" in header and (in_blocks or header.count("x_0") > 1) else None
 
 
 def parse_dlib(path: Path) -> list[Record]:
@@ -65,11 +65,12 @@ def parse_detections(path: Path) -> list[Record]:
     if not (start := row_with(grid, "x_0")):
         raise MienError(f"{path}: has no column x_0. Look for a stray quote.")
     header = grid[start]
+    if header.count("x_0") > 1:
+        raise MienError(f"{path}: two columns are named 'x_0'. Keep the one in pixels, which OpenFace writes first.")
     if "Z_0" in header and "x_0" not in header:
         raise MienError(f"{path}: has only 3D points, in millimetres. Run OpenFace again with -2Dfp.")
-    places: dict[str, int] = {}
-    for at, column in enumerate(header):  # x_0 is in pixels, and the X_0 that comes after it is in millimetres
-        places.setdefault(column.lower(), at)
+    # x_0 is in pixels, and X_0 in millimetres.
+    places = {column.lower(): at for at, column in sorted(enumerate(header), key=lambda own: own[1].islower())}
     rows = {}
     for line, cells in grid.items():
         if line > start and cells != header:  # files that were joined end to end each bring their header
@@ -93,10 +94,12 @@ def parse_detections(path: Path) -> list[Record]:
 
 def _pictures(path: Path, rows: dict[int, dict[str, str]]) -> dict[int, str]:
     """The picture that each row is of, or "" for all if the table does not say."""
-    for column in ("input", *reversed(NAME_COLUMNS)):
+    for column in ("input", *NAME_COLUMNS[1:], "face"):
         cells = {line: row.get(column, "") for line, row in rows.items()}
         names = {cell for cell in cells.values() if read_label(cell)}
-        if not names or (column == "face" and "0" in names):  # OpenFace numbers a picture's faces from 0
+        numbers = set(map(read_number, names))
+        # OpenFace numbers a picture's faces from 0, and someone may have kept only one of them.
+        if not names or (column == "face" and (0 in numbers or (len(rows) == 1 and None not in numbers))):
             continue
         if len(names) == 1:  # py-feat has left it empty for a picture's further faces
             return dict.fromkeys(rows, names.pop())

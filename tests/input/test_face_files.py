@@ -79,6 +79,15 @@ def test_openface_numbers_the_faces_of_a_picture(folder):
         rows = [(TRUE[name] / 4, {"face": 0}), (TRUE[name], {"face": 1})]
         detections(folder / f"{name}.csv", ["face", "confidence", "{points}"], rows)
     assert_true_points(folder)
+    (folder / "001.csv").unlink()
+    detections(folder / "zoe.csv", ["face", "confidence", "{points}"], [(TRUE["002"], {"face": 1})])
+    assert survey_folder(folder).bare == [folder / "001.jpg"]
+
+
+def test_openfaces_files_may_be_joined_under_a_column_of_names(folder):
+    rows = [(TRUE[name], {"face": 0.0, "file": f"{name}.jpg"}) for name in NAMES]
+    detections(folder / "all.csv", ["face", "confidence", "{points}", "file"], rows)
+    assert_true_points(folder)
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ def test_a_norming_table_gives_each_face_its_row(name, tmp_path):
     [
         "Model,Age\n003,50\n001,30\n002,40\nMittelwert,40\n,10\n",
         "Norms of our set\n\nModel;Age\nID;R001\n000;20\n001;30\n002;40\n003;50\n",
+        "Details,Values\nModel,Age\n001,30\n002,40\n003,50\n",
         "Norms,version two\n\nModel,Age\n1,30\n2,40\n3,50\n",
         ",Model,Age\n1,003,50\n2,001,30\n3,002,40\n",  # R's row numbers
         '"","Age"\n"000",20\n"001",30\n"002",40\n"003",50\n',  # and its row names
@@ -67,6 +68,7 @@ def test_ratings_that_look_like_ids_are_not_taken_for_them(tmp_path):
         ("Model,Age\n001,30\n0O2,40\n003,50\n", "no row for 002. Line 3 has '0O2'"),
         ("file,Age\n001,30\n003,40\n003,50\n", "line 4: '003' is listed twice"),
         ('file,Age\n001,30\n002,40\n003,"50\nMean,40\n', "line 4: a quote is never closed"),
+        ("Angaben,Werte\nBild,Alter\n001,30\n002,40\n003,50\n", "lines 1, 2 could each be the header"),
         ("001,30\n002,40\n003,50\n", "has no header row"),
         ("Model,Age\n001,30,5\n002,40\n003,50\n", "line 2: more cells than the header"),
         ("file,Sex,sex\n001,f,f\n002,f,m\n003,m,m\n", "two columns are named 'sex'"),
