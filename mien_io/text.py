@@ -1,5 +1,6 @@
 """Reading a user's file of text. One that is too large is refused before the memory is spent."""
 
+import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,9 +26,11 @@ def require_small(path: Path, size: int) -> None:
 
 
 def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, with or without a byte-order mark."""
+    """The text of a UTF-8 file, or of one whose byte-order mark says UTF-16, as E-Prime's and Qualtrics' do."""
     with reading(path):
+        with path.open("rb") as file:
+            is_utf_16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         try:
-            return path.read_text(encoding="utf-8-sig")
+            return path.read_text(encoding="utf-16" if is_utf_16 else "utf-8-sig")
         except UnicodeDecodeError:
             raise MienError(f"{path}: not UTF-8 text. Save it again as UTF-8 (in Excel: CSV UTF-8).") from None

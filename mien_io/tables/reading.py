@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import MienError, did_you_mean, some
-from ..text import read_text
+from ..text import LARGEST_FILE_MB, read_text
 from .gaps import MOST_GAPS, too_sparse
 from .workbooks import Workbook
 from .writing import unguarded
@@ -19,7 +19,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 UNREADABLE = (".xls", ".ods", ".numbers", ".json", ".psydat", ".sav")
 TOP = 100  # the header is among this many rows
 
-Record = tuple[int, list[str]]  # a line's or a row's number, and its cells
+csv.field_size_limit(LARGEST_FILE_MB * 10**6)  # one cell may hold a whole mouse track
 
 
 @dataclass(frozen=True)
@@ -33,74 +33,70 @@ class Sheet:
 
 
 def read_table(path: Path, key: str) -> dict[int, dict[str, str]]:
-    """A CSV or .xlsx table's rows by line number. Cells stay text, and column names are in lower case.
+    """A CSV or .xlsx table's rows by number. Cells stay text, and column names are in lower case.
 
     The header is the first row with a column named `key`, which also settles the separator or the sheet. Titles
     above it and empty rows are passed over.
     """
-    if _is_workbook(path):
-        sheet = _sheet(path, _keyed_sheet(path, key), "row")
-    else:
-        lines = read_text(path).split("\n")
-        start, separator = _find_header(path, lines, key)
-        sheet = _sheet(path, _records(path, lines, separator, start), "line")
-    if key not in (name.lower() for name in sheet.header):
-        raise MienError(f"{path}, line {sheet.header_row}: no column is named {key!r}. Look for a stray quote.")
+    top, rest = _rows(path, None, [key])
+    if (start := _named_header(top, [key])) is None:
+        raise MienError(f"{path}: no header row with a column named {key!r}.")
+    sheet = _sheet(path, chain(top, rest), start, "row" if path.suffix.lower() in WORKBOOKS else "line")
     names = [unguarded(name.lower()) for name in sheet.header]
     return {
-        line: {name: unguarded(cell) for name, cell in zip(names, cells, strict=True) if name}
-        for line, cells in sheet.rows.items()
+        number: {name: unguarded(cell) for name, cell in zip(names, cells, strict=True) if name}
+        for number, cells in sheet.rows.items()
     }
 
 
-def read_sheet(path: Path, name: str | None = None, known: Collection[str] = ()) -> Sheet:
-    """A CSV or .xlsx table whose columns are not known. `name` picks one of a workbook's sheets.
+def read_sheet(path: Path, name: str | None = None, known: Collection[str] = (), unique: bool = True) -> Sheet:
+    """Read a CSV or .xlsx table whose columns are not known.
 
-    The header is the first row that is as wide as most, so titles above it are passed over. If a row has a
-    column of one of the `known` names, in any case, it is the header, and the table may have a single column.
+    Parameters
+    ----------
+    path
+        The file.
+    name
+        Which of a workbook's sheets.
+    known
+        Names in lower case. A row that has one of them is the header, even of a single column. Otherwise the header
+        is the first row that is as wide as most, so titles above it are passed over.
+    unique
+        Whether to refuse two columns of one name.
     """
-    if _is_workbook(path):
-        rows: Iterable[list[str]] = _named_sheet(path, name, narrowest=1 if known else 2)
-    else:
-        lines = read_text(path).split("\n")
-        rows = (cells for _, cells in _records(path, lines, _find_separator(lines)))
-    records = enumerate(rows, 1)
-    top = list(islice(records, TOP))
-    for at, (_, cells) in enumerate(top):
-        if any(cell.lower() in known for cell in cells):
-            return _sheet(path, chain(top[at:], records), "row")
-    if not (width := _usual(_extent(cells) for _, cells in top)):
-        raise MienError(f"{path}: holds no table. It needs a header and two or more columns.")
-    named = max(width - 1, 3)  # one column may lack a name, but a title with a comma in it is no header
-    start = next(at for at, (_, cells) in enumerate(top) if _extent(cells) >= width or sum(map(bool, cells)) >= named)
-    return _sheet(path, chain(top[start:], records), "row")
+    top, rest = _rows(path, name, known)
+    if (start := _named_header(top, known)) is None:
+        start = _first_full_row(path, top)
+    return _sheet(path, chain(top, rest), start, "row", unique)
 
 
-def _is_workbook(path: Path) -> bool:
+def _rows(path: Path, sheet: str | None, known: Collection[str]) -> tuple[list[list[str]], Iterator[list[str]]]:
+    """The first rows, among which the header is, and the rest."""
     if path.suffix.lower() in UNREADABLE:
         raise MienError(f"{path}: {path.suffix} files cannot be read. Save the table as CSV UTF-8 or as .xlsx.")
-    return path.suffix.lower() in WORKBOOKS
+    rows = iter(_workbook_rows(path, sheet, known)) if path.suffix.lower() in WORKBOOKS else _text_rows(path, known)
+    return list(islice(rows, TOP)), rows
 
 
-def _records(path: Path, lines: Sequence[str], separator: str, start: int = 0) -> Iterator[Record]:
-    reader = csv.reader(
-        (line + "\n" for line in lines[start:]), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    try:
-        for cells in reader:
-            yield start + reader.line_num, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        raise MienError(f"{path}, line {start + reader.line_num}: {error}. Look for a stray quote.") from None
+def _named_header(top: Sequence[Sequence[str]], known: Collection[str]) -> int | None:
+    return next((at for at, cells in enumerate(top) if any(cell.strip().lower() in known for cell in cells)), None)
 
 
-def _sheet(path: Path, records: Iterator[Record], unit: str) -> Sheet:
-    """From records of which the first is the header."""
-    start, header = next(records)
+def _first_full_row(path: Path, top: Sequence[Sequence[str]]) -> int:
+    if not (width := _usual(map(_extent, top))):
+        raise MienError(f"{path}: holds no table. It needs a header and two or more columns.")
+    named = max(width - 1, 3)  # one column may lack a name, but a title with a comma in it is no header
+    return next(at for at, cells in enumerate(top) if _extent(cells) >= width or sum(map(bool, cells)) >= named)
+
+
+def _sheet(path: Path, rows: Iterable[list[str]], start: int, unit: str, unique: bool = True) -> Sheet:
+    numbered = islice(enumerate(rows, 1), start, None)
+    header_row, header = next(numbered)
     counts = Counter(name.lower() for name in header if name)
-    if repeated := [name for name, count in counts.items() if count > 1]:
-        raise MienError(f"{path}, {unit} {start}: two columns are named {repeated[0]!r}. Rename one.")
-    rows, gaps = {}, 0
-    for number, cells in records:
+    if unique and (repeated := [name for name, count in counts.items() if count > 1]):
+        raise MienError(f"{path}, {unit} {header_row}: two columns are named {repeated[0]!r}. Rename one.")
+    kept, gaps = {}, 0
+    for number, cells in numbered:
         if any(cells[len(header) :]):
             raise MienError(
                 f"{path}, {unit} {number}: more cells than the header has columns. "
@@ -109,38 +105,50 @@ def _sheet(path: Path, records: Iterator[Record], unit: str) -> Sheet:
         if any(cells):
             if (gaps := gaps + max(len(header) - len(cells), 0)) > MOST_GAPS:
                 raise too_sparse(path)
-            rows[number] = cells[: len(header)] + [""] * (len(header) - len(cells))
-    return Sheet(path, start, header, rows)
+            kept[number] = cells[: len(header)] + [""] * (len(header) - len(cells))
+    return Sheet(path, header_row, header, kept)
 
 
-def _find_header(path: Path, lines: Sequence[str], key: str) -> tuple[int, str]:
-    for number, line in enumerate(lines[:TOP]):
-        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            if key in (cell.strip().strip('"').strip().lower() for cell in line.split(separator)):
-                return number, separator
-    raise _headless(path, key)
+def _text_rows(path: Path, known: Collection[str]) -> Iterator[list[str]]:
+    lines = read_text(path).split("\n")
+    separator = max(SEPARATORS, key=lambda separator: _merit(lines, separator, known))
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            yield [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise MienError(f"{path}, line {reader.line_num}: {error}. Look for a stray quote.") from None
 
 
-def _headless(path: Path, key: str) -> MienError:
-    return MienError(f"{path}: no header row with a column named {key!r}.")
-
-
-def _find_separator(lines: Sequence[str]) -> str:
-    """The one whose split rows cover the most of the first lines, then that gives the most cells.
+def _merit(lines: Sequence[str], separator: str, known: Collection[str]) -> tuple[int, ...]:
+    """The best separator gives the widest known header; or else splits most lines, and then gives most cells.
 
     A row counts for all the lines of a quoted text, which may hold other separators. A tie goes against the comma: it
     may be decimal.
     """
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    top: list[list[str]] = []  # the row that each line is part of
+    with suppress(csv.Error):  # the wrong separator may leave a quote astray
+        while len(top) < TOP and (cells := next(reader, None)) is not None:
+            top += [cells] * (min(reader.line_num, TOP) - len(top))
+    if (start := _named_header(top, known)) is not None:
+        return (len(top[start]),)
+    return 0, sum(len(cells) > 1 for cells in top), _usual(map(len, top)), separator != ","
 
-    def merit(separator: str) -> tuple[int, int, bool]:
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-        widths: list[int] = []  # of the row that each line is part of
-        with suppress(csv.Error):  # the wrong separator may leave a quote astray
-            while len(widths) < TOP and (cells := next(reader, None)) is not None:
-                widths += [len(cells)] * (min(reader.line_num, TOP) - len(widths))
-        return sum(width > 1 for width in widths), _usual(widths), separator != ","
 
-    return max(SEPARATORS, key=merit)
+def _workbook_rows(path: Path, name: str | None, known: Collection[str]) -> list[list[str]]:
+    book = Workbook(path)
+    with_known = [title for title, rows in book.sheets.items() if _named_header(rows[:TOP], known) is not None]
+    tables = [title for title, rows in book.sheets.items() if title in with_known or any(any(one[1:]) for one in rows)]
+    if name is not None:
+        if name not in tables:
+            raise MienError(f"{path}: no sheet with a table on it is named {name!r}. {did_you_mean(name, tables)}")
+        return book.rows(name)
+    if len(with_known) > 1:
+        raise MienError(f"{path}: the sheets {some(with_known)} each have a column named {some(known)}. Keep one.")
+    if len(fitting := with_known or tables) > 1:
+        raise MienError(f"{path}: has the sheets {some(tables)}. Keep one, or in mien import name one with --sheet.")
+    return book.rows(fitting[0]) if fitting else []
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -151,29 +159,3 @@ def _usual(widths: Iterable[int]) -> int:
     """The commonest width above 1, or 0 if there is none."""
     counts = Counter(width for width in widths if width > 1)
     return max(counts, key=lambda width: (counts[width], width), default=0)
-
-
-def _named_sheet(path: Path, name: str | None, narrowest: int) -> list[list[str]]:
-    book = Workbook(path)
-    tables = [title for title, rows in book.sheets.items() if any(any(cells[narrowest - 1 :]) for cells in rows)]
-    if name is None and len(tables) > 1:
-        raise MienError(f"{path}: has the sheets {some(tables)}. Name one with --sheet.")
-    if name is not None and name not in tables:
-        raise MienError(f"{path}: no sheet with a table on it is named {name!r}. {did_you_mean(name, tables)}")
-    return book.rows(name or tables[0]) if tables else []
-
-
-def _keyed_sheet(path: Path, key: str) -> Iterator[Record]:
-    """The one sheet that has a column named `key`, from its header on."""
-    book = Workbook(path)
-    starts = {
-        title: found[0]
-        for title, rows in book.sheets.items()
-        if (found := [at for at, cells in enumerate(rows[:TOP]) if key in map(str.lower, cells)])
-    }
-    if not starts:
-        raise _headless(path, key)
-    if len(starts) > 1:
-        raise MienError(f"{path}: the sheets {some(starts)} each have a column named {key!r}. Keep one.")
-    title, start = starts.popitem()
-    return enumerate(book.rows(title)[start:], start + 1)
