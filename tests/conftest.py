@@ -15,6 +15,7 @@ from tests import wine
 from tests.cartoons import draw_faces
 from tests.presets import faces_for_presets
 from tests.studies import edit
+from tests.visitor import CHROMIUM_FLAGS, Visitor
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -168,3 +169,33 @@ def other(study, tmp_path):
 @pytest.fixture(scope="session")
 def preset_faces(tmp_path_factory):
     return faces_for_presets(tmp_path_factory.mktemp("presets"))
+
+
+@pytest.fixture(scope="module")  # while Playwright is open, no other event loop can run in this thread
+def chromium():
+    program = next(filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))), None)
+    if not (program and find_spec("playwright")):
+        pytest.skip("needs Playwright, and Chromium or Chrome on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(chromium):
+    """Opens an address in a new profile of a real browser, and gives a participant's hands and eyes."""
+    visitors = []
+
+    def start(url, size=(1366, 768), touch=False, **options):
+        size = {"width": size[0], "height": size[1]}
+        context = chromium.new_context(viewport=size, screen=size, has_touch=touch, is_mobile=touch, **options)
+        visitors.append(Visitor(context, url, touch))
+        return visitors[-1]
+
+    yield start
+    for visitor in visitors:
+        visitor.context.close()
+    assert not [error for visitor in visitors for error in visitor.errors]
