@@ -82,7 +82,7 @@ def lacking_points(folder: Path, photographs: Iterable[Path]) -> list[str]:
     hint = f" If they are in {some(books)}, save that as CSV UTF-8." if books else ""
     # The detector places only its own scheme, and a set has one.
     verb = "detect" if not counts or counts.most_common(1)[0][0] in DETECTED_COUNTS else "edit"
-    fix = "Mend that" if causes else "Put their files beside the photographs"
+    fix = "Correct what is named above" if causes else "Put their files beside the photographs"
     names = some(path.relative_to(folder) if path.is_relative_to(folder) else path for path in bare.values())
     state = "no landmarks could be taken from the files that are there" if causes else "landmarks are missing"
     lines = [

@@ -190,7 +190,7 @@ def test_a_bad_photograph_gives_status_2_and_leaves_nothing(study):
     shutil.rmtree(study.path / "stimuli")
     (study.path / "faces" / "004.png").write_bytes(b"")
     done = command("stimuli", study.path)
-    assert done.returncode == 2 and "004.png: not a JPEG" in done.stderr and "Traceback" not in done.stderr
+    assert done.returncode == 2 and "004.png: not a picture" in done.stderr and "Traceback" not in done.stderr
     assert {path.name for path in study.path.iterdir()} - {".lock"} == {"study.toml", "faces"}
 
 
