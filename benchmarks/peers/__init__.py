@@ -12,7 +12,7 @@ from . import models, pictures, statistics
 JOBS = (
     *(pictures.warps, pictures.renderings),
     *(models.components, models.shuffled_curve, models.completions),
-    *(statistics.stepwise, statistics.kendall),
+    *(statistics.stepwise, statistics.kendall, statistics.ridge),
 )
 
 

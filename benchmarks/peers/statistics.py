@@ -1,4 +1,4 @@
-"""Stepwise regression and per-face tau, beside R, statsmodels and scipy."""
+"""Stepwise regression, per-face tau and ridge regression, beside R, statsmodels, scipy and scikit-learn."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import statsmodels.api as sm
 from scipy import stats
+from sklearn.linear_model import RidgeCV
 
 from analysis.memory.selection import select
+from analysis.prediction.ridge import PENALTIES
+from analysis.prediction.validation import FOLDS, random_divisions
 from mien import analysis
 
 from ..measuring import Cost, of_function, of_process
@@ -94,3 +97,24 @@ def kendall() -> Iterator[Race]:
     answer, theirs = of_function(lambda: list(map(by_scipy, orders[:50])))
     assert np.allclose(found[:50], answer)
     yield Race(job, ours, "scipy", theirs.times(200))
+
+
+def ridge() -> Iterator[Race]:
+    """RidgeCV chooses its penalty by exact leave-one-out error, and mien by its generalised form."""
+    rng = np.random.default_rng(0)
+    codes = rng.normal(size=(102, 768)) / np.arange(1, 769) ** 0.7
+    outcome, divisions = (
+        codes[:, :10].sum(axis=1) + rng.normal(size=102),
+        random_divisions(102, np.random.default_rng(1)),
+    )
+    penalties = PENALTIES * codes.var(axis=0).sum()
+
+    def by_scikit_learn() -> float:
+        folds = (division == fold for division in divisions for fold in range(FOLDS))
+        fits = ((RidgeCV(penalties).fit(codes[~held_out], outcome[~held_out]), held_out) for held_out in folds)
+        return np.mean([np.corrcoef(fit.predict(codes[held_out]), outcome[held_out])[0, 1] for fit, held_out in fits])
+
+    found, ours = of_function(lambda: analysis.predict(codes, outcome, rng=np.random.default_rng(1)))
+    answer, theirs = of_function(by_scikit_learn)
+    assert abs(found.r_held_out - answer) < 0.01
+    yield Race("Ridge, 102 × 768, with 1,000 shuffles", ours, "A loop over RidgeCV", theirs.times(1001), 50)
