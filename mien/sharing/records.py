@@ -31,6 +31,7 @@ from ..responses.attributes import WITHHELD
 from ..responses.wording import rewordings
 from ..settings import StudySettings
 from .attributes import SharedAttributes
+from .browsers import shared_browser
 from .excluded_faces import ExcludedFaces
 from .ids import NewIds
 
@@ -84,6 +85,7 @@ class SharedJournals:
             first_settings=first_settings,
             design=Design(**design),
             plan=[self._trial(trial, old) for trial in old.plan],
+            browser=old.browser and shared_browser(old.browser),
             wording=self._wording(old.wording),
         )
 
@@ -110,9 +112,11 @@ class SharedJournals:
                         replace(one, pictures=list(map(self._excluded.stimulus, one.pictures))) for one in event.phases
                     ],
                     device=event.device,
+                    lost_focus=event.lost_focus,
                 )
             elif isinstance(event, Resume):
-                yield Resume(time=time, trial=event.trial, wording=self._wording(event.wording))
+                browser = event.browser and shared_browser(event.browser)
+                yield Resume(time=time, trial=event.trial, browser=browser, wording=self._wording(event.wording))
             elif isinstance(event, Move | Undo | Quit):
                 yield replace(event, time=time)
 

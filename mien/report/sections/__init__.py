@@ -8,6 +8,7 @@ from types import ModuleType
 from . import (
     altered,
     attributes,
+    browsers,
     choices,
     classification,
     completion,
@@ -27,6 +28,7 @@ from . import (
 
 SECTIONS: dict[str, ModuleType] = {
     "participants": participants,
+    "browsers": browsers,
     "conditions": conditions,
     "traits": traits,
     "prediction": prediction,
