@@ -36,6 +36,12 @@ def turn_of(slot: Slot, design: Design, catalog: Catalog) -> int:
     return start + 2 * int(order[place // 2]) + (place + int(swapped[place // 2])) % 2
 
 
+def place_in_cycle(slot: Slot, design: Design, catalog: Catalog) -> tuple[str, int]:
+    """The same for two slots that have the same group, conditions and counterbalancing."""
+    group = group_of(slot, design)
+    return group, turn_of(slot, design, catalog) % block_size(design, catalog, group)
+
+
 def block_size(design: Design, catalog: Catalog, group: str) -> int:
     """The fewest turns, in pairs, over which all the counterbalancing of a group's tasks is complete."""
     cells, cycles = between_cells(design, catalog, group), [1]

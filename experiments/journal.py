@@ -16,6 +16,8 @@ from mien_io.records.journal import Session, decode, encode, new_event, read_hea
 
 from .clock import Clock
 
+A_MOMENT = 1.0  # seconds to wait for a session that a server, or mien status, may hold only briefly
+
 
 class Journal:
     """A session that is open for writing. `append` returns only once its event is on the disk.
@@ -28,6 +30,7 @@ class Journal:
         self._lines, self._durable = bytearray(read_journal(path)), durable
         self.session, self.clock = decode(path, bytes(self._lines)), Clock()
         self._file, self._spare = _Copy(path), _Copy(spare_of(path, self.session.id))
+        self._synced = 0  # how many bytes are known to be on the disk
 
     @staticmethod
     def create(path: Path, header: Header) -> None:
@@ -37,13 +40,29 @@ class Journal:
     @contextmanager
     def open(cls, path: Path, durable: bool = True) -> Iterator["Journal"]:
         """Take sole hold of a journal. One that is not `durable`, as for a simulation, is written only at the end."""
-        with holding(path, read_header(path).session):
+        with holding(path, read_header(path).session, A_MOMENT):
             journal = cls(path, durable)
             with closing(journal._file), closing(journal._spare):
                 if durable:
                     journal._save(sync=False)  # a journal that cannot be written is found before the first screen
                 yield journal
                 journal._save(sync=True) if durable else replace_file(path, bytes(journal._lines))
+
+    @contextmanager
+    def briefly(self) -> Iterator["Journal"]:
+        """Take hold of a journal that stays in memory between a browser's requests, with its files closed.
+
+        Other commands may use the session in between. When the block ends, every event is on the disk, even one that
+        an earlier block failed to write.
+        """
+        path = self.session.path
+        with holding(path, self.session.id, A_MOMENT), closing(self._file), closing(self._spare):
+            with suppress(FileNotFoundError):
+                if path.stat().st_size > len(self._lines) and (more := read_journal(path)).startswith(self._lines):
+                    self._lines, self.session = bytearray(more), decode(path, more)  # it has gone on in the lab
+            yield self
+            if self._synced < len(self._lines):
+                self._save(sync=True)
 
     def append(self, event: str, sync: bool = True, **fields: Any) -> None:
         """Add an event. Without `sync` it reaches the disk with the next one, and holds up nothing on the screen."""
@@ -62,6 +81,8 @@ class Journal:
         except OSError as error:
             cause = explained(OSError(error.errno, error.strerror, str(self.session.path)))
             raise MienError(f"{cause} Every earlier response is safe. Run the same command again to go on.") from None
+        if sync:
+            self._synced = len(self._lines)
 
 
 class _Copy:
@@ -72,6 +93,9 @@ class _Copy:
         self._file: BinaryIO | None = None
 
     def save(self, lines: bytearray, sync: bool) -> None:
+        if self._length and not self._file:
+            with suppress(FileNotFoundError, PermissionError):
+                self._open()
         if self._file and self._is_in_place(self._file):
             while self._length < len(lines):
                 self._length += self._file.write(lines[self._length :])
@@ -79,7 +103,7 @@ class _Copy:
                 _sync(self._file)
             if self._is_in_place(self._file):
                 return
-        self._restore(bytes(lines))
+        self._restore(bytes(lines), sync)
 
     def close(self) -> None:
         if self._file:
@@ -94,7 +118,12 @@ class _Copy:
             return False
         return os.path.samestat(named, os.fstat(file.fileno())) and named.st_size == self._length
 
-    def _restore(self, lines: bytes) -> None:
+    def _open(self) -> BinaryIO:
+        self._file = self._path.open("r+b", buffering=0)
+        self._file.seek(self._length)
+        return self._file
+
+    def _restore(self, lines: bytes, sync: bool) -> None:
         self.close()
         found = b""
         with suppress(FileNotFoundError, MienError):
@@ -103,15 +132,17 @@ class _Copy:
                 replace_file(self._path.with_stem(f"{self._path.stem}-other-{secrets.token_hex(2)}"), found)
         if found != lines or not os.access(self._path, os.W_OK):
             replace_file(self._path, lines)
-        self._file = self._path.open("r+b", buffering=0)
-        self._length = self._file.seek(len(lines))
+        self._length = len(lines)
+        file = self._open()
+        if sync and found == lines:  # a process that was killed may have left them only in the system's cache
+            _sync(file)
 
 
 @contextmanager
-def holding(path: Path, session: str) -> Iterator[None]:
+def holding(path: Path, session: str, wait: float = 0) -> Iterator[None]:
     """Keep every other process from a session, under any of its file names. The system lets go when the holder dies."""
     try:
-        lock = FileLock(lock_file(path, session)).acquire(blocking=False)
+        lock = FileLock(lock_file(path, session)).acquire(timeout=wait, poll_interval=0.005)
     except Timeout:
         raise MienError(f"{path}: this session is running in another window. Finish or quit it there first.") from None
     with lock:

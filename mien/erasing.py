@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from experiments.journal import holding, lock_file
+from experiments.journal import A_MOMENT, holding, lock_file
 from experiments.tidy import table_files
 from facemodel.roster import FACE_SUFFIXES
 from mien_io import MienError, Transaction, list_folder
@@ -15,6 +15,7 @@ from mien_io.transaction import OWN_FILES
 
 from . import locking, responses
 from .folder import Folder
+from .online import recruitment
 from .paths import Paths
 from .sharing import keys
 from .stored import withdrawal_files
@@ -31,7 +32,7 @@ class Removed(list[Path]):
         self.notes = []
 
 
-def erase(transaction: Transaction, study: Folder, withdrawals: Withdrawals, participant: str | None = None) -> Removed:
+def erase(transaction: Transaction, study: Folder, withdrawals: Withdrawals, *names: str) -> Removed:
     """Record the withdrawals, then remove those people's responses and everything that was derived from them.
 
     Parameters
@@ -40,14 +41,19 @@ def erase(transaction: Transaction, study: Folder, withdrawals: Withdrawals, par
         It must hold the study's lock.
     study, withdrawals
         The study, and everyone who has withdrawn from it.
-    participant
-        An id to search the user's own files for, beside the sessions' ids.
+    names
+        Ids to search the user's own files for, beside the sessions' ids and their recruitment ids.
     """
     paths, removed = study.paths, Removed()
-    _require_none_running(study, withdrawals)
     locking.clear_leftovers(paths, transaction, draft_folders=True)
     copies = [path for path in withdrawal_files(paths) if path != paths.withdrawals]
     transaction.write(paths.withdrawals, withdrawals.encode())
+    # In this order: a server finishes the response that it is writing, and reads the record before the next.
+    _require_none_running(study, withdrawals)
+    if paths.online.is_dir():
+        transaction.hold(recruitment.holding_table(paths))
+        transaction.clear_leftovers(paths.online)
+    recruits = [one.recruitment_id for one in recruitment.read_recruits(paths) if withdrawals.has_session(one.session)]
     for path in [*copies, *table_files(paths.root)]:
         transaction.remove(path)
     _empty_results(transaction, paths.results)
@@ -56,8 +62,8 @@ def erase(transaction: Transaction, study: Folder, withdrawals: Withdrawals, par
     for path in sorted(files, key=lambda path: path.parent in (paths.raw, paths.imported)):
         with suppress(FileNotFoundError):  # a lock, or a sync client's temporary file
             # An id such as 001 also names a face.
-            name = None if path in (study.table, paths.root / "dataset_description.json") else participant
-            trace = trace_in(path, withdrawals, name, is_derived=path.is_relative_to(paths.results))
+            sought = [] if path in (study.table, paths.root / "dataset_description.json") else [*names, *recruits]
+            trace = trace_in(path, withdrawals, sought, is_derived=path.is_relative_to(paths.results))
             if trace.delete:
                 transaction.remove(path)
             elif trace.mended is not None:
@@ -74,7 +80,7 @@ def erase(transaction: Transaction, study: Folder, withdrawals: Withdrawals, par
 def _require_none_running(study: Folder, withdrawals: Withdrawals) -> None:
     for path in (*list_folder(study.paths.raw), *list_folder(study.paths.pilot)):
         if (ids := owner_of(path)) and withdrawals.has_session(ids.session) and lock_file(path, ids.session).exists():
-            with holding(path, ids.session):
+            with holding(path, ids.session, A_MOMENT):
                 pass
 
 

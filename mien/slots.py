@@ -1,12 +1,14 @@
 """A new session's place in the design, and the header that records it."""
 
 import secrets
+from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import count
 from typing import Any
 
 import experiments
 from experiments.allocation import group_of
 from experiments.journal import is_running
+from experiments.settings import Design
 from mien_io.records.events import Header, Slot
 
 from .folder import Folder
@@ -23,13 +25,24 @@ def next_slot(study: Folder, gathered: Responses, station: int, group: str | Non
         for session in own
         if not (unfinished_task(session) or session.id in gathered.excluded) or is_running(session)
     }
-    free, groups = (number for number in count() if number not in held), len(study.settings.groups)
-    number = next(number for number in free if group in (None, group_of(Slot(station, number), study.settings)))
+    free = free_numbers(study.settings, station, held, group)
+    return keyed_slot(study.settings, station, next(free), held, (session.header.slot for session in own))
+
+
+def free_numbers(design: Design, station: int, held: Container[int], group: str | None) -> Iterator[int]:
+    """The numbers of a station's slots that nobody holds, in order, and in `group` if one is named."""
+    free = (number for number in count() if number not in held)
+    return (number for number in free if group in (None, group_of(Slot(station, number), design)))
+
+
+def keyed_slot(design: Design, station: int, number: int, held: Mapping[int, Slot], earlier: Iterable[Slot]) -> Slot:
+    """A new slot with its key. `earlier` are all that the station has handed out."""
+    groups = len(design.groups)
     if partner := held.get(number - groups if number // groups % 2 else number + groups):
         return Slot(station, number, partner.key)  # the two share out the halves, so they must be dealt alike
     # Only the journals hold the key. A station that has one keeps it, whatever sessions a merge has since brought in.
-    key = next(filter(None, (session.header.slot.key for session in own)), None)
-    return Slot(station, number, key or (secrets.token_hex(16) if study.settings.allocation == "concealed" else None))
+    key = next(filter(None, (slot.key for slot in earlier)), None)
+    return Slot(station, number, key or (secrets.token_hex(16) if design.allocation == "concealed" else None))
 
 
 def new_header(study: Folder, plan: experiments.Plan, **fields: Any) -> Header:

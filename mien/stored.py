@@ -63,11 +63,12 @@ def read_stored(paths: Paths, withdrawals: Withdrawals | None = None) -> Stored:
         Those to leave out, if not the study's own.
     """
     stored = Stored(stored_withdrawals(paths) if withdrawals is None else withdrawals)
-    _add_journals(paths.raw, stored)
     batches = {path: read_batch_file(path) for path in batch_files(paths.imported)}
+    everyone = holders(paths, batches)  # first, or someone who arrived meanwhile would seem to be set aside
+    _add_journals(paths.raw, stored)
     _add_imports(batches, stored)
     counted = set(stored.people)
-    for holder in holders(paths, batches):
+    for holder in everyone:
         if stored.withdrawals.has_session(holder.session):
             stored.withdrawn[holder.path] += 1
         elif holder.session not in counted and not holder.path.is_relative_to(paths.pilot):

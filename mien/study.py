@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .commands.status import Status
     from .commands.stimuli import Made
     from .erasing import Removed
+    from .online.server import Serving
 
 Result = TypeVar("Result")
 
@@ -162,6 +163,38 @@ class Study:
 
         return run(self._folder, participant, pilot, windowed, confirm, group)
 
+    def serve(
+        self,
+        host: str = "127.0.0.1",
+        port: int = 8000,
+        pilot: bool = False,
+        public_url: str | None = None,
+        started: "Callable[[Serving], None] | None" = None,
+    ) -> None:
+        """Run the study in participants' browsers, until Ctrl-C. It needs the extra `online`.
+
+        Parameters
+        ----------
+        host : str
+            The address to listen on. The default is this machine alone, and "0.0.0.0" is every network that it is on.
+        port : int
+            With 0, the system picks a free one.
+        pilot : bool
+            Whether each session has only a few trials of every task, and is never analysed.
+        public_url : str, optional
+            The address at which a proxy offers the study. It is printed in place of the server's own.
+        started : callable, optional
+            Is given an object with the participants' `link` and the address of the view of `progress`, once people
+            can begin. Without it, these are printed.
+
+        Examples
+        --------
+        >>> Study("study").serve(pilot=True)  # doctest: +SKIP
+        """
+        from .commands.serve import serve
+
+        serve(self._folder, host, port, pilot, public_url, started)
+
     def jatos(self, file: str | Path) -> "Archive":
         """Write the study as an archive that JATOS imports.
 
@@ -229,7 +262,10 @@ class Study:
         return self._all_or_nothing(import_responses, Path(file), Options(kind, name, **options))
 
     def withdraw(self, participant: str) -> "Removed":
-        """Remove a participant's data for good. Gives the files removed, and in `.notes` what is left to you."""
+        """Remove a participant's data for good, by their id, their session's or their recruitment id.
+
+        Gives the files removed, and in `.notes` what is left to you.
+        """
         from .commands.withdraw import withdraw
 
         return self._all_or_nothing(withdraw, participant)

@@ -7,6 +7,7 @@ import csv
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,7 @@ class Trace:
     note: str | None = None  # what the user must see to
 
 
-def trace_in(path: Path, withdrawals: Withdrawals, participant: str | None, is_derived: bool) -> Trace:
+def trace_in(path: Path, withdrawals: Withdrawals, names: Sequence[str], is_derived: bool) -> Trace:
     """Look through a file.
 
     Parameters
@@ -44,8 +45,8 @@ def trace_in(path: Path, withdrawals: Withdrawals, participant: str | None, is_d
         Any file but a picture or a mesh.
     withdrawals
         Everyone who has withdrawn.
-    participant
-        An id to search the user's own files for, beside the sessions' ids.
+    names
+        Ids to search the user's own files for, beside the sessions' ids.
     is_derived
         Whether the file lies among the results.
     """
@@ -72,7 +73,7 @@ def trace_in(path: Path, withdrawals: Withdrawals, participant: str | None, is_d
     if (kept := _table_without(text, withdrawals)) is not None:
         mended = kept.encode("latin-1") if kept != text else None
         return Trace(mended=mended, note=STILL_THERE if _mentions(kept, withdrawals) else None)
-    return Trace(note=_found_in(path, text, withdrawals, participant))
+    return Trace(note=_found_in(path, text, withdrawals, names))
 
 
 def _table_without(text: str, withdrawals: Withdrawals) -> str | None:
@@ -99,7 +100,7 @@ def _table_without(text: str, withdrawals: Withdrawals) -> str | None:
     return None
 
 
-def _found_in(path: Path, text: str, withdrawals: Withdrawals, participant: str | None) -> str | None:
+def _found_in(path: Path, text: str, withdrawals: Withdrawals, names: Sequence[str]) -> str | None:
     if zipfile.is_zipfile(path):  # as workbooks and documents are
         try:
             text += _unpacked(path)
@@ -108,8 +109,9 @@ def _found_in(path: Path, text: str, withdrawals: Withdrawals, participant: str 
     text = f"{_bytewise(path.name)}\n{text}".replace("\0", "")  # which UTF-16 puts between the letters
     if _mentions(text, withdrawals):
         return STILL_THERE
-    if participant and re.search(rf"(?<![^\W_])(?<!\d\.){re.escape(_bytewise(participant))}(?![^\W_])", text):
-        return f"mentions {participant}. If that is this person, take it out yourself."
+    for name in names:
+        if re.search(rf"(?<![^\W_])(?<!\d\.){re.escape(_bytewise(name))}(?![^\W_])", text):
+            return f"mentions {name}. If that is this person, take it out yourself."
     return None
 
 

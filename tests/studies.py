@@ -10,7 +10,9 @@ import numpy as np
 import tomlkit
 
 import experiments
+from mien.commands.run import _history
 from mien.folder import Folder
+from mien.responses import gather
 from mien.slots import new_header
 from mien_io import write_cells
 from mien_io.records.events import Resume, Slot
@@ -94,3 +96,8 @@ def rate(study, people, task="trust", faces=None, seed=0, kind="rating"):
 def standing(study):
     """Each session's exclusions and notes, by participant."""
     return {row["participant"]: row["notes"] for row in study.status().sessions}
+
+
+def history_of(folder, participant, confirm):
+    """What mien run makes of an id before it opens a window."""
+    return _history(folder, gather(folder), participant, confirm)

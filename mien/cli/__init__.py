@@ -158,6 +158,7 @@ def station(
 
 app.command()(sessions.check)
 app.command()(sessions.run)
+app.command()(sessions.serve)
 app.command()(sessions.shortcut)
 app.command()(sessions.status)
 app.command(cls=StudyMayBeLeftOut)(sessions.merge)

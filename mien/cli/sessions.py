@@ -1,4 +1,4 @@
-"""The commands for collecting responses: check, run, shortcut, status and merge."""
+"""The commands for collecting responses: check, run, serve, shortcut, status and merge."""
 
 import sys
 from pathlib import Path
@@ -49,6 +49,25 @@ def run(
         print(f"To go on: {command('run', study, '--participant', session.participant)}")
 
 
+def serve(
+    study: StudyPath = HERE,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 is every network.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8000,
+    pilot: Annotated[bool, typer.Option("--pilot", help="A few trials of every task, never analysed.")] = False,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where a proxy offers the study, for the link and its QR code.")
+    ] = None,
+) -> None:
+    """Run the study in participants' browsers. Ctrl-C stops it."""
+    mien.Study(study).serve(host, port, pilot, public_url)
+    if pilot:
+        print(f"Stopped. Settle the design before the first real session.\nNext: {command('serve', study)}")
+    else:
+        print(f"Stopped. Unfinished sessions go on if it is served again.\nNext: {command('status', study)}")
+
+
 def shortcut(study: StudyPath = HERE) -> None:
     """Make a file on the desktop to double-click for sessions."""
     print(f"Wrote {mien.Study(study).shortcut()}.")
@@ -67,8 +86,11 @@ def status(study: StudyPath = HERE) -> None:
             print("  ".join(cell.ljust(widths[column]) for column, cell in row.items()).rstrip())
     counts = ", ".join(f"{count} in {group}" for group, count in found.groups.items())
     print(f"Finished and not excluded: {counts}.", *found.imports, *found.balance, *found.notices, sep="\n")
-    if any(row["state"] != "finished" for row in found.sessions):
+    unfinished = {row.get("ran_in", "lab") for row in found.sessions if row["state"] != "finished"}
+    if "lab" in unfinished:
         print("A stopped session goes on if it is run with the same id. Once finished, it is judged like any other.")
+    if unfinished - {"lab"}:
+        print("A session in a browser goes on when its link is opened again. Once finished, it counts like any other.")
     if found.sessions or found.imports:
         print(f"For the report: {command('analyze', study)}")
     print(f"Next: {command('run', study)}")

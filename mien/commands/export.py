@@ -134,7 +134,7 @@ def _require_a_place(study: Folder, path: Path) -> None:
     place, source = path.resolve(), study.settings.faces.source
     paths = study.paths
     own = [paths.data, paths.stimuli, paths.simulated.root, paths.keys, paths.results, paths.power, paths.preview]
-    own += [study.root / recipe.folder for recipe in study.settings.folders.values()]
+    own += [paths.online, *(study.root / recipe.folder for recipe in study.settings.folders.values())]
     for folder in own if source in ("", *sources.NAMED) else [*own, study.root / source]:
         if place.is_relative_to(folder.resolve()):
             raise MienError(f"{path}: is within {folder}, which belongs to the study. Name a folder elsewhere.")

@@ -1,5 +1,6 @@
 """mien status: who has finished, who stopped where, and how balanced the conditions are."""
 
+import time
 from dataclasses import dataclass
 
 import experiments
@@ -9,12 +10,13 @@ from mien_io.records.journal import Session
 
 from .. import pictures, responses
 from ..folder import Folder
+from ..online.leases import lease_end
 from ..responses.exclusions import unfinished_task
 
 
 @dataclass(frozen=True)
 class Status:
-    sessions: list[dict[str, str]]  # participant, session, group, station, slot, started, state and notes
+    sessions: list[dict[str, str]]  # participant, session, group, station, slot, started, state, notes; perhaps ran_in
     groups: dict[str, int]  # finished and not excluded
     balance: list[str]
     imports: list[str]  # a sentence for each imported task
@@ -25,7 +27,8 @@ def status(study: Folder) -> Status:
     gathered = responses.gather(study)
     counted = [s for s in gathered.sessions if not unfinished_task(s) and s.id not in gathered.excluded]
     groups = {name: sum(session.header.group == name for session in counted) for name in study.settings.groups}
-    rows = [_row(session, gathered.participants[session.id]) for session in gathered.sessions]
+    in_browsers = any(session.header.browser for session in gathered.sessions)
+    rows = [_row(study, session, gathered.participants[session.id], in_browsers) for session in gathered.sessions]
     return Status(rows, groups, _balance(gathered), gathered.imported.summary(gathered.excluded), gathered.notices())
 
 
@@ -38,16 +41,18 @@ def durations(study: Folder) -> dict[str, float]:
     return {plan.group: plan.minutes(study.settings) for plan in plans}
 
 
-def _row(session: Session, participant: responses.Participant) -> dict[str, str]:
+def _row(study: Folder, session: Session, participant: responses.Participant, with_place: bool) -> dict[str, str]:
     header, done, state = session.header, len(session.responses), "finished"
     if not session.finished:
         where = f"in {session.trials[done].task}, after {done} of {len(session.trials)} trials"
-        state = f"{'running' if is_running(session) else 'stopped'} {where}"
+        leased = session.sittings[-1].ran_in == "serve" and time.time() < lease_end(session, study.settings)
+        state = f"{'running' if leased or is_running(session) else 'stopped'} {where}"
     notes = [f"excluded: {reason}" for reason in participant.excluded]
     return {
         "participant": session.participant,
         "session": session.id,
         "group": header.group,
+        **({"ran_in": session.ran_in or ""} if with_place else {}),
         "station": str(header.slot.station),
         "slot": str(header.slot.number),
         "started": str(written(header.time))[:16].replace("T", " "),

@@ -11,16 +11,19 @@ from mien_io.records.withdrawals import Withdrawals
 from .. import locking
 from ..erasing import Removed, erase
 from ..folder import Folder
+from ..online.recruitment import Recruit, checked_recruitment_id, read_recruits
 from ..responses.exclusions import are_different_people
 from ..stored import Holder, holders, stored_withdrawals
 
 
 def withdraw(transaction: Transaction, study: Folder, name: str) -> Removed:
-    """Remove the participant, or the one session, that has this id."""
+    """Remove the participant, or the one session, that has this id. It may be a recruitment id."""
     locking.lock(study.paths, transaction)
     name, before = unicodedata.normalize("NFC", name), stored_withdrawals(study.paths)
     everyone = {holder.session: holder for holder in reversed(holders(study.paths))}
     named = [holder for holder in everyone.values() if name in (holder.session, holder.participant)]
+    if recruits := [one for one in read_recruits(study.paths) if one.recruitment_id == checked_recruitment_id(name)]:
+        return _withdraw_recruits(transaction, study, name, recruits, named)
     if not named and (before.has_participant(name) or before.has_session(name)):  # which may have been cut short
         return erase(transaction, study, before, name)
     if not named:
@@ -57,6 +60,22 @@ def withdraw(transaction: Transaction, study: Folder, name: str) -> Removed:
         else:
             removed.notes.append(f"{said} They were said to be someone else.")
     return removed
+
+
+def _withdraw_recruits(
+    transaction: Transaction, study: Folder, name: str, recruits: list[Recruit], named: list[Holder]
+) -> Removed:
+    """Every session under one recruitment id is one person's. The id itself stays out of the record of withdrawals,
+    where a short one could be found by trying them all."""
+    if named:  # a SONA code is a number, as a lab's own ids may be
+        raise MienError(
+            f"{name} is both a participant's id, in {some(one.session for one in named)}, and a recruitment id, in "
+            f"{some(one.session for one in recruits)}. Withdraw each session that is theirs by its own id."
+        )
+    withdrawals = stored_withdrawals(study.paths)
+    for one in recruits:
+        withdrawals |= Withdrawals.of(one.participant, [one.session], {})
+    return erase(transaction, study, withdrawals, *(one.participant for one in recruits))
 
 
 def _is_a_pilot(holder: Holder, study: Folder) -> bool:

@@ -5,6 +5,7 @@ import experiments
 from experiments.imports.rows import IMPORTED, imported_rows
 from experiments.tasks import TASK_TYPES
 from mien_io import MienError, did_you_mean
+from mien_io.records.journal import Session
 
 from .. import changes
 from ..folder import Folder
@@ -70,6 +71,16 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
         if not (trial.practice or all(map(study.catalog.may_show, trial.stimuli)))
     )
     return Responses(participants, trials, kinds, factors, stored, imports, ignored, known, spoilt, answers)
+
+
+def is_excluded(study: Folder, session: Session) -> bool:
+    """Whether a session is left out for what it holds itself. No other session is read."""
+    rules, tables = study.settings.exclusions, experiments.tidy_rows([session], study.catalog)
+    return (
+        not {session.id, session.participant}.isdisjoint(rules.participants)
+        or any(exclusions.of_sessions([session], study.settings))
+        or bool(analysis.broken_rules(tables, {task: TASK_TYPES[session.type_of(task)] for task in tables}, rules))
+    )
 
 
 def require_known_exclusions(study: Folder, responses: Responses) -> None:

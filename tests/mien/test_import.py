@@ -12,7 +12,6 @@ from typer.testing import CliRunner
 
 from mien import MienError, Study, responses
 from mien.cli import app
-from mien.commands.run import _history
 from mien.folder import Folder
 from tests.cartoons import draw_faces
 
@@ -197,7 +196,7 @@ def test_imported_rows_have_the_columns_of_sessions_and_never_reach_simulated_on
     assert gathered(running, simulated=True).tables == simulated
     assert len(running.status().sessions) == 4
     with pytest.raises(MienError, match="id of an imported participant"):
-        _history(Folder(running.path), "web1", lambda question: True)
+        history_of(Folder(running.path), "web1", lambda question: True)
 
 
 def test_nobody_is_excluded_for_choosing_a_completion_over_the_truth(study):

@@ -7,13 +7,12 @@ import pytest
 
 from experiments import Clock
 from mien import MienError
-from mien.commands.run import _history
 from mien.folder import Folder
 from mien.responses import gather
 from mien.responses.wording import Rewording
 from mien.slots import next_slot
 from mien_io.records.journal import read_session
-from tests.studies import add_session, edit, rate, retime, standing
+from tests.studies import add_session, edit, history_of, rate, retime, standing
 
 DAY = 86_400
 
@@ -69,7 +68,7 @@ def test_whoever_resumes_a_spoilt_test_is_told_so(study, monkeypatch):
     add_session(study, "a", 0, stop_at=20)
     monkeypatch.setattr(Clock, "now", lambda clock: datetime(2999, 1, 1, tzinfo=UTC))
     with pytest.raises(MienError, match="will not be analysed"):
-        _history(Folder(study.path), "a", lambda question: False)
+        history_of(Folder(study.path), "a", lambda question: False)
 
 
 def test_a_clock_that_was_set_back_gives_no_negative_time(study, monkeypatch):
@@ -82,7 +81,7 @@ def test_a_clock_that_was_set_back_gives_no_negative_time(study, monkeypatch):
     add_session(study, "stopped", 1, stop_at=3)
     monkeypatch.setattr(Clock, "now", lambda clock: datetime(2001, 1, 1, tzinfo=UTC))
     with pytest.raises(MienError, match="later than this PC's clock"):  # so it may have been long ago
-        _history(Folder(study.path), "stopped", lambda question: False)
+        history_of(Folder(study.path), "stopped", lambda question: False)
 
 
 def test_within_a_sitting_time_runs_on_if_the_clock_is_set_back_and_follows_it_forwards(monkeypatch):

@@ -10,14 +10,13 @@ import pytest
 from experiments import Journal, make_plan
 from mien import MienError
 from mien.changes import require_current_stimuli
-from mien.commands.run import _history
 from mien.folder import Folder
 from mien.responses import gather
 from mien.slots import next_slot
 from mien.sources import require_excluded_faces_exist
 from mien.station import profile_path, this_station
 from mien_io.records.events import Slot
-from tests.studies import add_session, command, edit, standing
+from tests.studies import add_session, command, edit, history_of, standing
 
 
 def table(study, name):
@@ -50,14 +49,14 @@ def test_a_used_id_is_refused_an_unfinished_one_resumed_and_a_like_one_asked_abo
     add_session(study, "007", 0)
     unfinished, folder, asked = add_session(study, "Ab", 1, stop_at=3), Folder(study.path), []
     with pytest.raises(MienError, match="already taken part"):
-        _history(folder, "007", bool)
-    assert _history(folder, "Ab", asked.append)[0].path == unfinished
-    assert _history(folder, "70", asked.append) == (None, []) and not asked
+        history_of(folder, "007", bool)
+    assert history_of(folder, "Ab", asked.append)[0].path == unfinished
+    assert history_of(folder, "70", asked.append) == (None, []) and not asked
     for like in ("7", "ab"):
         with pytest.raises(MienError, match="Nothing was run"):
-            _history(folder, like, asked.append)
+            history_of(folder, like, asked.append)
     assert "007" in asked[0] and "Ab" in asked[1]
-    assert len(_history(folder, "7", lambda question: True)[1]) == 1
+    assert len(history_of(folder, "7", lambda question: True)[1]) == 1
 
 
 @pytest.mark.parametrize("typed", ["../x", "a b", "=1", "", "a" * 41])
@@ -208,7 +207,7 @@ def test_a_withdrawn_participant_is_gone_from_every_file_and_stays_gone(study, o
     assert "withdrew" in study.merge(other.path)[1]
     assert not mentions(study.path) and table(study, "participants").participant.tolist() == ["stayer"]
     with pytest.raises(MienError, match="withdrew"):
-        _history(Folder(study.path), "leaver", bool)
+        history_of(Folder(study.path), "leaver", bool)
     other.merge(study.path)
     assert not mentions(other.path)
     with pytest.raises(MienError, match="nobody has the id 'stayr'"):
@@ -234,11 +233,11 @@ def test_resuming_after_a_long_stop_asks_whether_it_is_the_same_person(study, mo
     add_session(study, "a", 0, stop_at=3)
     monkeypatch.setattr("experiments.Clock.now", lambda clock: datetime(2999, 1, 1, tzinfo=UTC))
     with pytest.raises(MienError, match="Someone new needs a new id"):
-        _history(Folder(study.path), "a", lambda question: False)
-    assert _history(Folder(study.path), "a", lambda question: "same person" in question)[0].participant == "a"
+        history_of(Folder(study.path), "a", lambda question: False)
+    assert history_of(Folder(study.path), "a", lambda question: "same person" in question)[0].participant == "a"
     edit(study, {"faces.exclude": ["003"]})
     with pytest.raises(MienError, match="would show a face that is now under"):
-        _history(Folder(study.path), "a", bool)
+        history_of(Folder(study.path), "a", bool)
 
 
 def test_excluding_a_face_between_two_partners_keeps_their_halves_apart(study):

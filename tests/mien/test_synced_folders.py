@@ -7,11 +7,10 @@ import pytest
 
 from experiments import Journal, run_session
 from mien import MienError
-from mien.commands.run import _history
 from mien.folder import Folder
 from mien.responses import gather
 from mien_io.records.journal import read_session
-from tests.studies import add_session, any_answer, command, edit, rate, standing
+from tests.studies import add_session, any_answer, command, edit, history_of, rate, standing
 
 COPIES = ["{} (conflicted copy){}", "{}-LAB_PC2{}", "{}{}.bak", "Copy of {}{}.txt"]
 posix = pytest.mark.skipif(os.name == "nt", reason="Windows lets nobody replace an open file, and has no such modes")
@@ -87,7 +86,7 @@ def test_a_journal_that_is_rolled_back_after_its_session_is_made_whole_from_its_
     path.unlink()  # whoever removes a journal means it to go, so a spare alone is only mentioned
     assert not other.status().sessions and "spare" in other.status().notices[0]
     with pytest.raises(MienError, match="copy it into"):
-        _history(Folder(other.path), "a", lambda question: False)
+        history_of(Folder(other.path), "a", lambda question: False)
 
 
 @posix

@@ -1,0 +1,280 @@
+"""What the server does for the player: who may begin, which slot they get, and where their answers go.
+
+Nothing here knows of HTTP. The methods block, and may be called from several threads.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import experiments
+from experiments import Journal, browser
+from experiments.plans import pilot_plan
+from mien_io import MienError, explained
+from mien_io.records.events import Slot
+from mien_io.records.journal import Ids, Session
+
+from ..folder import Folder
+from ..readiness import require_ready
+from ..slots import new_header
+from ..versions import versions
+from .leases import lease_slot, places_taken
+from .recruitment import Recruit, id_in_link
+from .register import Entry, Gone, Register
+from .secret import Secret
+from .settings import Online
+from .watching import Edition, stamp
+
+Json = dict[str, Any]
+Reason = Literal["closed", "done", "elsewhere", "link", "refused"]
+UNGUESSABLE = 16  # characters. Prolific's ids have 24, and SONA's codes as few as 2.
+MOST_SITTINGS = 200
+
+
+class Stop(Exception):
+    """The player is to stop for good, for a reason that it has words for."""
+
+    def __init__(self, reason: Reason, ending: Json | None = None) -> None:
+        self.reason, self.ending = reason, ending
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """What a browser says of itself."""
+
+    key: str  # which it drew at random, and keeps
+    link: dict[str, str]  # the parameters of the link that it opened
+
+
+@dataclass(frozen=True)
+class _Identity:
+    ids: Ids
+    recruitment_id: str | None
+    entry: Entry | None  # None for someone new
+
+
+class Host:
+    def __init__(self, study: Folder, pilot: bool, tell: Callable[[str], None]) -> None:
+        """It makes the checks of mien run. `tell` is given what the experimenter should know, and never an id."""
+        self.pilot, self._tell, self._stamp = pilot, tell, _stamp_of(study)
+        ready = require_ready(study, pilot)
+        self.edition = Edition.of(study, ready.pictures)
+        self.secret = Secret.of(study.paths)
+        self.problem: str | None = None  # why the study, as it is on the disk now, may not be begun
+        self.register = Register(study.paths, self.secret.station, pilot)
+        self.register.take_in(self.edition, ready.gathered)
+        self._versions, self._arrivals = versions(), threading.RLock()
+
+    @property
+    def online(self) -> Online:
+        return self.edition.study.settings.online
+
+    def look_up(self, visitor: Visitor) -> Json:
+        """Whether this browser has begun the study, where no id tells that from someone else's use of it."""
+        with suppress(Stop):
+            who = self._identify(visitor)
+            if not who.recruitment_id and who.entry:
+                asked = self.online.texts.model_dump(include={"begun_here", "same_person", "new_person"})
+                return {"begun": True, "finished": who.entry.finished, "texts": asked}
+        return {"begun": False, "gone": self.register.is_gone(self._ids(visitor, None).session)}
+
+    def open(self, visitor: Visitor) -> Json:
+        """What the player needs before the consent. It takes no slot, and stores nothing."""
+        with self._arrivals:
+            self.follow_changes()
+            who = self._identify(visitor)
+            if not who.entry:
+                self._require_room()
+            elif who.entry.finished:
+                raise Stop("done", self._ending(who.recruitment_id))
+            return {"opening": self.edition.opening, "session": who.entry and who.entry.id}
+
+    def begin(self, visitor: Visitor, tab: str, data: Any) -> Json:
+        """Start or resume a session, and take it over from any other tab. The same tab may ask twice."""
+        with self._arrivals:
+            self.follow_changes()
+            who, edition = self._identify(visitor), self.edition
+            arrival = browser.read_arrival(data, edition.study.settings)
+            if not (entry := who.entry):
+                entry = self._start(who.ids, arrival)
+                entry.last_begun = tab, 0
+            if who.recruitment_id and not self.register.recruits_with(who.recruitment_id):
+                self.register.record_recruits([Recruit(who.recruitment_id, who.ids.participant, entry.id)])
+        with self.register.writing(entry) as journal:
+            with suppress(browser.Refused):  # or the browser would offer them for ever, and never get any further
+                self._receive(entry, journal, arrival.pending)
+            session = journal.session
+            if not session.finished and entry.last_begun != (tab, len(session.events)):
+                self._require_resumable(session)
+                fields: Json = arrival.sitting("serve") | {"versions": self._versions}
+                journal.append("resume", trial=len(session.responses), **fields)
+                entry.edition = edition
+            entry.last_begun = tab, len(session.events)
+            script = self._script(entry, session, preload=True)
+            token = self.secret.token(entry.id, len(session.sittings))
+            return script | {"token": token, "now": journal.clock.now().timestamp()}
+
+    def send(self, session: str, sitting: int, messages: list[Any]) -> Json:
+        """It returns only once every message is on the disk."""
+        with self.register.writing(entry := self._entry(session)) as journal:
+            _require_latest(journal.session, sitting)
+            self._receive(entry, journal, messages)
+        return {}
+
+    def more(self, session: str, sitting: int) -> Json:
+        with self.register.writing(entry := self._entry(session)) as journal:
+            _require_latest(journal.session, sitting)
+            return self._script(entry, journal.session, preload=False)
+
+    def finish(self, visitor: Visitor) -> Json:
+        """The completion code, once every response is on the disk."""
+        who = self._identify(visitor)
+        if not (who.entry and who.entry.finished):
+            raise Stop("refused")
+        return self._ending(who.recruitment_id)
+
+    def decline(self, visitor: Visitor) -> Json:
+        address = None if self.pilot else self.online.declined_address(id_in_link(visitor.link, self.online))
+        return {"url": address} if address else {}
+
+    def picture(self, session: str, name: str) -> bytes | None:
+        """One of a session's own pictures, by the name in its address."""
+        entry = self._entry(session)
+        if not entry.pictures:  # the server was restarted while they were loading
+            with self.register.writing(entry) as journal:
+                self._script(entry, journal.session, preload=True)
+        picture, catalog = entry.pictures.get(name), self.edition.study.catalog
+        if picture is None or (picture in catalog.stimuli and not catalog.may_show(picture)):
+            return None
+        return browser.picture_bytes(entry.edition.pictures, picture)
+
+    def has_room(self) -> bool:
+        leases = self.register.leases(self.edition)
+        return self.pilot or places_taken(leases, time.time()) < self.online.participants
+
+    def keep_house(self) -> None:
+        """To be called every few seconds."""
+        with self._arrivals:
+            self.follow_changes()
+            self.register.tidy_up(self.edition)
+
+    def follow_changes(self) -> None:
+        """Take up an edit of study.toml, such as a higher limit. While it fails the checks, nobody new may begin."""
+        before = self.edition.study
+        if (now := _stamp_of(before)) == self._stamp:
+            return
+        same_files, self._stamp = now[1:] == self._stamp[1:] and not self.problem, now
+        try:
+            study = Folder(before.root)
+            if same_files and study.settings.model_copy(update={"online": self.online}) == before.settings:
+                self.edition = Edition.of(study, self.edition.pictures)
+            else:
+                ready = require_ready(study, self.pilot)
+                self.edition = Edition.of(study, ready.pictures)
+                self.register.take_in(self.edition, ready.gathered)
+        except (MienError, OSError) as error:
+            self.problem = explained(error)
+            self._tell(f"{self.problem}\nThose who are under way go on, but nobody new can begin until that is mended.")
+        else:
+            self.problem = None
+            self._tell(f"Read {study.file} again.")
+
+    def _identify(self, visitor: Visitor) -> _Identity:
+        online, named = self.online, {name.lower() for name in visitor.link}
+        recruitment_id = None if self.pilot else id_in_link(visitor.link, online)
+        # An id that is there but unusable is a placeholder that was not filled in. They could not be paid.
+        if not (self.pilot or recruitment_id) and (
+            online.needs_id or named & set(map(str.lower, online.id_parameters))
+        ):
+            raise Stop("link")
+        ids = self._ids(visitor, recruitment_id)
+        earlier = self.register.recruits_with(recruitment_id) if recruitment_id else []
+        if recruitment_id and earlier and all(one.session != ids.session for one in earlier):
+            if not (entry := self.register.get(earlier[0].session)):  # as under JATOS
+                raise Stop("done")
+            if len(recruitment_id) < UNGUESSABLE:  # anyone could have typed it, so it opens nothing by itself
+                raise Stop("done") if entry.finished else Stop("link", {"text": online.texts.other_browser})
+            ids = Ids(earlier[0].participant, entry.id)
+        entry = self.register.get(ids.session)
+        if self.register.is_gone(ids.session) or (earlier and not entry):
+            raise Stop("done")
+        if entry and entry.participant != ids.participant:  # two session ids in four billion are the same
+            raise Stop("refused")
+        return _Identity(ids, recruitment_id, entry)
+
+    def _ids(self, visitor: Visitor, recruitment_id: str | None) -> Ids:
+        if self.pilot:  # a pilot of another design is a new one
+            return self.secret.ids("pilot-", visitor.key, self.edition.study.design().model_dump_json())
+        return self.secret.ids("web-", visitor.key, recruitment_id)
+
+    def _require_room(self) -> None:
+        if self.problem or not self.has_room():
+            raise Stop("closed")
+
+    def _start(self, ids: Ids, arrival: browser.Arrival) -> Entry:
+        self._require_room()
+        edition, station = self.edition, self.secret.station
+        study, settings = edition.study, edition.study.settings
+        if settings.group_question and not arrival.group:
+            raise Stop("refused")
+        if self.pilot:
+            slot, plan = Slot(station, 0), pilot_plan(settings, study.catalog)
+        else:
+            leases = self.register.leases(edition)
+            slot = lease_slot(settings, station, leases, time.time(), edition.conditions, arrival.group)
+            plan = experiments.make_plan(settings, study.catalog, slot)
+        fields = arrival.sitting("serve") | {"versions": self._versions, "consented": bool(settings.texts.consent)}
+        source = "pilot" if self.pilot else "person"
+        return self.register.add(new_header(study, plan, source=source, slot=slot, **ids._asdict(), **fields), edition)
+
+    def _require_resumable(self, session: Session) -> None:
+        catalog = self.edition.study.catalog
+        to_come = (stimulus for trial in session.trials[len(session.responses) :] for stimulus in trial.stimuli)
+        if any(stimulus in catalog.stimuli and not catalog.may_show(stimulus) for stimulus in to_come):
+            raise Stop("closed")  # it would show a face that has since been excluded
+        design = self.edition.study.design().model_copy(update={"allocation": session.header.design.allocation})
+        if session.header.design.model_dump(mode="json") != design.model_dump(mode="json"):
+            raise Stop("closed")
+        if len(session.sittings) >= MOST_SITTINGS:
+            raise Stop("refused")
+
+    def _receive(self, entry: Entry, journal: Journal, messages: list[Any]) -> None:
+        for message in messages:
+            browser.receive(journal, entry.edition.study.settings, message, journal.clock.now())
+
+    def _script(self, entry: Entry, session: Session, preload: bool) -> Json:
+        names, folder = dict[str, str](), self.secret.token(entry.id, 0)  # no sitting is 0, so it cannot answer
+
+        def address(picture: str) -> str:
+            if picture not in names:
+                names[picture] = self.secret.sign("picture", entry.id, picture)
+            return f"pictures/{folder}/{names[picture]}"
+
+        script = browser.script(session, entry.edition.study.settings, entry.edition.pictures, address, preload)
+        if preload or entry.pictures:
+            entry.pictures = entry.pictures | {name: picture for picture, name in names.items()}
+        return script
+
+    def _entry(self, session: str) -> Entry:
+        if not (entry := self.register.get(session)) or self.register.is_gone(session):
+            raise Gone
+        return entry
+
+    def _ending(self, recruitment_id: str | None) -> Json:
+        if self.pilot:
+            return {"text": self.online.texts.pilot}
+        ending = {"code": self.online.completion_code, "url": self.online.completion_address(recruitment_id)}
+        return {key: value for key, value in ending.items() if value}
+
+
+def _require_latest(session: Session, sitting: int) -> None:
+    """The journal itself says which tab may answer, so a restart of the server changes nothing."""
+    if sitting != len(session.sittings):
+        raise Stop("elsewhere")
+
+
+def _stamp_of(study: Folder) -> list[tuple[int, int, int] | None]:
+    return stamp(study.file, study.paths.manifest, study.table)

@@ -1,0 +1,152 @@
+"""The server's sessions in memory: their journals, their leases and their recruitment ids.
+
+The study's records are read once, at the start. After that an arrival or a response reads no other session's journal.
+"""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from experiments import Journal
+from mien_io import MienError, list_folder
+from mien_io.records.events import Header
+from mien_io.records.journal import Session, file_name, read_session, spare_of
+
+from .. import responses
+from ..paths import Paths
+from ..stored import journal_files, stored_withdrawals
+from .leases import Lease, State
+from .recruitment import Recruit, add_recruits, holding_table, read_recruits
+from .watching import Edition, Watched
+
+IDLE_SECONDS = 300  # after which a journal leaves the memory, until its participant comes back
+
+
+class Gone(Exception):
+    """The session was withdrawn, or its journal has been taken out of the study."""
+
+
+@dataclass
+class Entry:
+    """One session. Its lock is held for the whole of a request."""
+
+    id: str
+    participant: str
+    path: Path
+    lease: Lease
+    finished: bool
+    edition: Edition
+    judged: bool = True  # whether the rules for exclusion have seen all of its responses
+    journal: Journal | None = None
+    used: float = field(default_factory=time.monotonic)
+    pictures: dict[str, str] = field(default_factory=dict)  # their ids, by the names in their addresses
+    last_begun: tuple[str, int] | None = None  # by which tab, and how many events there were afterwards
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Register:
+    def __init__(self, paths: Paths, station: int, pilot: bool) -> None:
+        self._paths, self._station, self._pilot = paths, station, pilot
+        self._folder = paths.pilot if pilot else paths.raw
+        self._entries: dict[str, Entry] = {}
+        self._withdrawn = Watched(paths.withdrawals, lambda: lru_cache(2**16)(stored_withdrawals(paths).has_session))
+        self._recruits = Watched(paths.recruitment, lambda: read_recruits(paths))
+
+    def take_in(self, edition: Edition, gathered: responses.Responses | None) -> None:
+        """Add the sessions that are on the disk, and judge all of them by the edition's rules."""
+        for session in gathered.sessions if gathered else self._pilots():
+            if session.header.slot.station != self._station:
+                continue
+            lease = Lease.of(session, edition.study.settings)
+            entry = self._entries.setdefault(
+                session.id, Entry(session.id, session.participant, session.path, lease, session.finished, edition)
+            )
+            with entry.lock:
+                if lease.complete:
+                    entry.lease = replace(entry.lease, excluded=bool(gathered and session.id in gathered.excluded))
+                if not (entry.journal or session.finished) and time.time() < lease.end:
+                    entry.journal = Journal(session.path, durable=True)  # or all would be read at once after a restart
+
+    def get(self, session: str) -> Entry | None:
+        return self._entries.get(session)
+
+    def is_gone(self, session: str) -> bool:
+        """Whether a session has existed, but may neither go on nor be started again."""
+        if self._withdrawn.now()(session):
+            return True
+        return session not in self._entries and spare_of(self._folder / session, session).exists()
+
+    def add(self, header: Header, edition: Edition) -> Entry:
+        Journal.create(path := self._folder / file_name(header), header)
+        lease = Lease.of(Session(path, header), edition.study.settings)
+        self._entries[header.session] = entry = Entry(header.session, header.participant, path, lease, False, edition)
+        return entry
+
+    @contextmanager
+    def writing(self, entry: Entry) -> Iterator[Journal]:
+        """Sole hold of a session's journal. All that is appended is on the disk when the block ends."""
+        with entry.lock:
+            self._require_present(entry)
+            entry.journal = journal = entry.journal or Journal(entry.path, durable=True)
+            entry.used, before = time.monotonic(), len(journal.session.responses)
+            with journal.briefly():
+                self._require_present(entry)  # mien withdraw waits for the hold, so this cannot bring a journal back
+                try:
+                    yield journal
+                finally:
+                    entry.lease = Lease.of(journal.session, entry.edition.study.settings, entry.lease.excluded)
+                    entry.judged &= not entry.lease.complete or len(journal.session.responses) == before
+            entry.finished = journal.session.finished
+
+    def leases(self, edition: Edition) -> list[Lease]:
+        """Those of the sessions that are in the study, each judged by the rules for exclusion once it is complete."""
+        names, is_withdrawn = {path.name for path in list_folder(self._folder)}, self._withdrawn.now()
+        entries = [one for one in list(self._entries.values()) if one.path.name in names and not is_withdrawn(one.id)]
+        for entry in entries:
+            self._judge(entry, edition)
+        return [entry.lease for entry in entries]
+
+    def counts(self, edition: Edition) -> Counter[tuple[str, State]]:
+        """How many sessions of each group are in each state."""
+        return Counter((lease.group, lease.state(time.time())) for lease in self.leases(edition))
+
+    def recruits_with(self, recruitment_id: str) -> list[Recruit]:
+        return [one for one in self._recruits.now() if one.recruitment_id == recruitment_id]
+
+    def record_recruits(self, recruits: list[Recruit]) -> None:
+        if recruits:
+            with holding_table(self._paths):  # which mien withdraw holds too
+                add_recruits(self._paths, (one for one in recruits if not self._withdrawn.now()(one.session)))
+
+    def tidy_up(self, edition: Edition) -> None:
+        """Forget the journals of those who are away or withdrew, and mark who has finished in the table of recruits."""
+        is_withdrawn = self._withdrawn.now()
+        for entry in [entry for entry in list(self._entries.values()) if entry.journal]:
+            if is_withdrawn(entry.id) or time.monotonic() - entry.used > IDLE_SECONDS:
+                self._judge(entry, edition)
+                with entry.lock:
+                    entry.journal, entry.pictures = None, {}
+        waiting = ((one, self._entries.get(one.session)) for one in self._recruits.now() if not one.finished)
+        self.record_recruits([replace(one, finished=True) for one, entry in waiting if entry and entry.finished])
+
+    def _judge(self, entry: Entry, edition: Edition) -> None:
+        if entry.judged or self._pilot:
+            return
+        with entry.lock:
+            if entry.journal:
+                entry.lease = replace(entry.lease, excluded=responses.is_excluded(edition.study, entry.journal.session))
+            entry.judged = True
+
+    def _require_present(self, entry: Entry) -> None:
+        if self._withdrawn.now()(entry.id) or not (entry.journal or entry.path.exists()):
+            raise Gone
+
+    def _pilots(self) -> Iterator[Session]:
+        for path in journal_files(self._folder):
+            with suppress(MienError):  # a damaged pilot is in nobody's way
+                yield read_session(path)
