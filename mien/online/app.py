@@ -111,7 +111,9 @@ class Site:
             found = await handle(request)
             return found if isinstance(found, Response) else JSONResponse(found)
         except Stop as stop:
-            return JSONResponse({"stop": stop.reason, "ending": stop.ending}, 409)
+            # Whoever is turned away at the door has not been given the study's own texts yet.
+            texts = {"opening": self._host.edition.opening} if request.scope["path"] == "/api/open" else {}
+            return JSONResponse({"stop": stop.reason, "ending": stop.ending, **texts}, 409)
         except Gone:
             return JSONResponse({"stop": "done"}, 410)
         except browser.Refused:

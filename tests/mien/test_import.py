@@ -14,6 +14,7 @@ from mien import MienError, Study, responses
 from mien.cli import app
 from mien.folder import Folder
 from tests.cartoons import draw_faces
+from tests.studies import history_of
 
 IDS = [f"{number:03d}" for number in range(1, 13)]
 

@@ -75,7 +75,7 @@ def test_nothing_is_stored_before_the_consent_and_the_code_comes_only_after_the_
     replies = [opened, client.script, client.ask("finish"), client.ask("open"), client.ask("decline")]
     assert replies[2] == {"stop": "refused", "ending": None} and CODE not in json.dumps(replies)
     assert client.answer().ask("finish") == {"code": CODE}
-    assert client.other_tab().ask("open") == {"stop": "done", "ending": {"code": CODE}}
+    assert client.other_tab().ask("open") == {"stop": "done", "ending": {"code": CODE}, "opening": opened["opening"]}
     rows = study.responses("judging")
     assert rows.response.tolist() == ["young", "old"] * 6 and set(rows.ran_in) == {"serve"}
 
@@ -301,7 +301,7 @@ def test_a_prolific_id_has_one_go_in_any_browser_and_is_kept_only_in_its_table(s
         elsewhere = Client(server.link, prolific_pid=PROLIFIC.upper()).begin()
         ending = {"code": CODE, "url": f"{server.link}done?cc={CODE}"}
         assert elsewhere.next == 4 and elsewhere.answer().ask("finish") == ending
-        assert Client(server.link, PROLIFIC_PID=PROLIFIC).ask("open") == {"stop": "done", "ending": ending}
+        assert Client(server.link, PROLIFIC_PID=PROLIFIC).try_to_begin() == {"stop": "done", "ending": ending}
         study.analyze()
         study.export(tmp_path / "shared")
     (session,), (recruit,) = sessions(study), read_recruits(Folder(study.path).paths)
