@@ -10,14 +10,16 @@ from mien_io.records.imports import Batch, Person
 
 # Past these, two people do not give the very same ratings by chance.
 TELLING_RATINGS, TELLING_POINTS, TELLING_PEOPLE = 20, 3, 3
+OTHER_FACES = "only one of the two has the faces"
+TO_CORRECT = "To correct the earlier import, delete its file from data/imported first."
 
 
 @dataclass(frozen=True)
 class Admitted:
     batch: Batch  # its new people, and those who were present but gain an attribute
     new: list[Person]
-    present: int
-    withdrawn: int
+    present: set[str]  # the sessions of those who had been imported before
+    withdrawn: set[str]
     notes: list[str]
 
 
@@ -30,9 +32,15 @@ def mismatch(
     if scale and batch.scale and list(scale) != batch.scale:
         return f"its scale is {scale[0]:g} to {scale[1]:g}, not {batch.scale[0]:g} to {batch.scale[1]:g}"
     if not batch.pool and (odd := sorted(set(batch.faces).symmetric_difference(faces).difference(ignored))):
-        fix = "" if kind == "sorting" else "; --pool allows that"
-        return f"only one of the two has the faces {some(odd, 4)}{fix}"
+        return f"{OTHER_FACES} {some(odd, 4)}"
     return None
+
+
+def what_to_do(mismatched: str, kind: str) -> str:
+    """The advice that goes with a reason from `mismatch`."""
+    if mismatched.startswith(OTHER_FACES) and kind != "sorting":
+        return "Was it the same task, with other faces? Then give --pool. A different task needs its own --name."
+    return "Import it under another --name."
 
 
 def admit(
@@ -41,6 +49,9 @@ def admit(
     """`path` is where the batch comes from, and `ignored` the faces that the study excludes."""
     same_task = [other for other in earlier if other.task == batch.task]
     here = {person.session: (person, other) for other in same_task for person in other.people}
+    sessions = {person.session for person in batch.people}
+    if batch.unnamed_raters and any(other.unnamed_raters and _same_ratings(batch, other) for other in same_task):
+        return Admitted(batch.of([]), [], sessions, set(), [])  # in another order, they make other stand-ins
     present = [person for person in batch.people if person.session in here]
     new = [person for person in batch.people if person.session not in here and not withdrew(person)]
     # One match is enough: the earlier batches differ among themselves only where the user allowed it.
@@ -48,11 +59,10 @@ def admit(
     if reasons and all(reasons):
         raise MienError(
             f"{path}: cannot be pooled with {batch.task} as imported from {same_task[0].file}: {reasons[0]}. "
-            "Import it under another --name."
+            + what_to_do(str(reasons[0]), batch.kind)
         )
-    if same_task and (own := list(batch.people[0].responses.factors or ())) != list(
-        same_task[0].people[0].responses.factors or ()
-    ):
+    own, theirs = (list(one.people[0].responses.factors or ()) for one in (batch, *same_task, batch)[:2])
+    if batch.kind == "trials" and own != theirs:
         raise MienError(
             f"{path}: has the factors {some(own) or 'none'}, which are not those of {same_task[0].file}. "
             "Give the same --factors, or import it under another --name."
@@ -60,8 +70,8 @@ def admit(
     raise_all(
         [
             f"{path}, row {person.row}: the responses of {person.participant} differ from those imported from "
-            f"{here[person.session][1].file}, which are never overwritten. If this is somebody else, give --prefix; "
-            "if another task, --name."
+            f"{here[person.session][1].file}, which are never overwritten. {TO_CORRECT} Only if this is somebody "
+            "else, give --prefix; and only if it is another task, --name."
             for person in present
             if person.fingerprint != here[person.session][0].fingerprint
         ],
@@ -79,7 +89,8 @@ def admit(
     if described := list(_with_more_attributes(path, present, here)):
         notes.append(f"Added attributes to {len(described):,} participants who had been imported already.")
     admitted = batch.model_copy(update={"people": people + described, "series": min(series, default=batch.series)})
-    return Admitted(admitted, people, len(present), len(batch.people) - len(present) - len(new), notes)
+    withdrawn = sessions - here.keys() - {person.session for person in new}
+    return Admitted(admitted, people, sessions & here.keys(), withdrawn, notes)
 
 
 def _with_more_attributes(path: Path, present: list[Person], here: dict[str, tuple[Person, Batch]]) -> Iterator[Person]:
@@ -92,8 +103,7 @@ def _with_more_attributes(path: Path, present: list[Person], here: dict[str, tup
         if changed and alike[person.fingerprint] < 2:
             raise MienError(
                 f"{path}, row {person.row}: the {changed[0]} of {person.participant} differs from that imported from "
-                f"{other.file}, which is never overwritten. If this is somebody else, give --prefix. To correct it, "
-                "delete the earlier import from data/imported first."
+                f"{other.file}, which is never overwritten. {TO_CORRECT} Only if this is somebody else, give --prefix."
             )
         if not changed and person.attributes.keys() - stored.attributes.keys():
             yield stored.with_attributes_of(person)
@@ -138,10 +148,30 @@ def _twins(path: Path, batch: Batch, new: list[Person], earlier: Sequence[Batch]
                 f"{path}, row {person.row}: {person.participant} has the very responses of {twin.participant}, who was "
                 f"imported from {other.file} as {other.task}. Nobody is counted twice: use the earlier ids and --name."
             )
+    for other in earlier:  # which also finds a file that was once imported as one person's
+        if len(new) == len(batch.people) and _same_ratings(batch, other):
+            raise MienError(
+                f"{path}: holds the very ratings that were imported from {other.file} as {other.task}, and nobody is "
+                f"counted twice. {TO_CORRECT}"
+            )
     return [
         f"Check that {person.participant} is not {twin.participant} of {other.file}: their responses are the same."
         for person, twin, other in twins[:5]
     ]
+
+
+def _same_ratings(batch: Batch, other: Batch) -> bool:
+    """Whether each face has the same ratings in both, whoever gave them, and too many for chance."""
+    if not batch.kind == other.kind == "rating":
+        return False
+    sizes = {sum(len(person.responses.face) for person in one.people) for one in (batch, other)}
+    if len(sizes) > 1 or min(sizes) < TELLING_RATINGS:
+        return False
+    ours, theirs = (
+        Counter(pair for p in one.people for pair in zip(p.responses.face, p.responses.rating or (), strict=True))
+        for one in (batch, other)
+    )
+    return ours == theirs and len({rating for _, rating in ours}) >= TELLING_POINTS
 
 
 def _require_no_doubled_rows(path: Path, batch: Batch) -> None:

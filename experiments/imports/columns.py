@@ -1,14 +1,18 @@
 """Which column is which: by the user's word, by its name, or by what it holds. Where two would do, it is an error."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from pathlib import Path
 
-from mien_io import MienError, Sheet, did_you_mean, fold_cell, read_number, some
-from mien_io.shell import command_line
-from mien_io.tables.cells import NO_VALUE
+from mien_io import MienError, did_you_mean, fold_cell, read_number, some
 
 from .faces import Faces
-from .options import PER_SECOND, QUESTIONS, Options
+from .options import PER_SECOND, Options
+from .programs.psychopy import PsychoPy
+from .table import SOURCE, Line, Table, is_missing, plain
 
 PEOPLE = {"participant", "subject", "subj", "rater", "sorter", "judge", "observer", "respondent", "worker", "user"}
 PARTICIPANT = {who + ending for who in PEOPLE for ending in ("", "id", "nr", "no", "number", "code")} | {"pid", "ppt"}
@@ -27,116 +31,191 @@ RESPONSE = {
 OLD = {"old", "isold", "studied", "oldnew", "status"}
 ALTERNATIVE = re.compile(r"(image|img|stim|stimulus|method)?(left|middle|right)(image|img|stim|stimulus|method)?")
 SIDES = ("left", "middle", "right")
-CONDITIONS = {"trait", "question", "dimension", "attribute", "measure", "task", "phase", "practice"}
 TIMES = {"rt": None, "responsetime": None, "reactiontime": None, "rtms": "ms", "rts": "s", "rtseconds": "s"}
-# PsychoPy Builder names a component's columns NAME.response, NAME.keys or NAME.rating, and NAME.rt.
-COMPONENT = re.compile(r"(.+)\.(response|keys|rating)", re.IGNORECASE)
+NOT_PICKED = "rows that do not match"
+SHORTEST_RUN = 8  # nobody's answers count up as far as this by chance
 
 
-def plain(name: str) -> str:
-    """Face_ID, face.id and Face ID are one name."""
-    return re.sub(r"[\W_]", "", name.casefold())
+def unwrapped(cell: str) -> str:
+    """PsychoPy writes the key 3 as 3, num_3 or ['3'], and a jsPsych survey its one answer as {"Q0":3}."""
+    wrapped = re.fullmatch(r"""\[['"]?([^,]*?)['"]?\]|\{"[^"]*":\s*"?([^,]*?)"?\}""", cell)
+    answer = fold_cell(wrapped[1] or wrapped[2] or "" if wrapped else cell)
+    return re.sub(r"^num_(?=\d$)|(?<=\d)[.,]0+$", "", answer)
 
 
-def is_missing(cell: str) -> bool:
-    return cell.lower() in NO_VALUE
+def is_running_number(cells: Sequence[str]) -> bool:
+    if len(cells) < SHORTEST_RUN or cells[0] not in ("0", "1"):
+        return False
+    return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
 
 
 class Columns:
     """The rows that were asked for, and the places of their columns. A place is None where there is no such column."""
 
-    def __init__(self, sheet: Sheet, options: Options, faces: Faces) -> None:
-        self.path, self.header, self.header_row = sheet.path, sheet.header, sheet.header_row
-        self.options, self.faces = options, faces
+    def __init__(self, table: Table, options: Options, faces: Faces) -> None:
+        self.table, self.path, self.header, self.options, self.faces = table, table.path, table.header, options, faces
+        self.notes = list(table.notes)
+        self.cells, self.values = cache(self._cells), cache(self._values)
         wanted = {self.place(name): fold_cell(value) for name, value in options.where.items()}
         # Files that were joined end to end repeat their header. One of numbers alone could be somebody's answers.
-        again = sheet.header if any(read_number(name) is None for name in sheet.header) else None
-        self.rows = {
-            number: cells
-            for number, cells in sheet.rows.items()
-            if cells != again and all(fold_cell(cells[at]) == value for at, value in wanted.items())
-        }
-        if not self.rows:
+        again = table.header if any(read_number(name) is None for name in table.header) else None
+        every = [line for line in table.lines if line.cells != again]
+        self.lines = [line for line in every if all(fold_cell(line.cells[at]) == one for at, one in wanted.items())]
+        if not self.lines:
             raise MienError(f"{self.path}: has no rows {'that match --where' if wanted else 'below its header'}.")
-        ignored = {*map(self.place, options.ignore_columns), *wanted}
+        if len(self.lines) < len(every):
+            self.notes.append(f"Passed over {len(every) - len(self.lines):,} {NOT_PICKED} {self._picked}.")
+        ignored = {at for pattern in options.ignore_columns for at in self._matching(pattern)}
         self.attributes = list(map(self.place, options.attributes))  # of the participants
-        taken = {*ignored, *self.attributes}
+        self.source = len(self.header) - 1 if self.header[-1:] == [SOURCE] else None
+        taken = {*ignored, *wanted, *self.attributes, self.source}
         self.places = [at for at in range(len(self.header)) if at not in taken and (self.header[at] or self.cells(at))]
-        from_jspsych = {"trial_type", "trial_index"} <= set(self.header)
-        from_psychopy = any(re.search(r"\.this(Trial)?N$|^psychopyVersion$", name) for name in self.header)
-        self.from_program = from_jspsych or from_psychopy
-        self.plugin = self.place("trial_type") if from_jspsych else None  # jsPsych's kind of trial
         if len(self.places) < 2:
             raise MienError(f"{self.path}: needs two or more columns that are not ignored.")
-        self._every = [at for at in range(len(self.header)) if at in wanted or at not in ignored]
+        self.ignored = ignored
+        self._nameable = [at for at in range(len(self.header)) if at in wanted or at not in ignored]
+        # A table that was cut down by hand may still have Builder's names for its columns.
+        self.program = table.program if table.program.name else PsychoPy()
+
+    @property
+    def _picked(self) -> str:
+        return some(f"{name}={value}" for name, value in self.options.where.items())
 
     def place(self, name: str) -> int:
-        for at, written in enumerate(self.header):
-            if fold_cell(written) == fold_cell(name):
-                return at
-        raise MienError(f"{self.path}: has no column {name!r}. {did_you_mean(name, filter(None, self.header))}")
+        found = [at for at, written in enumerate(self.header) if fold_cell(written) == fold_cell(name)]
+        if not found:
+            raise MienError(f"{self.path}: has no column {name!r}. {did_you_mean(name, filter(None, self.header))}")
+        if any(line.cells[at] != line.cells[found[0]] for at in found[1:] for line in self.table.lines):
+            raise MienError(f"{self.path}, row {self.table.header_row}: two columns are named {name!r}. Rename one.")
+        return found[0]
 
-    def cells(self, at: int) -> list[str]:
+    def _matching(self, pattern: str) -> list[int]:
+        wanted = fold_cell(pattern).replace("[", "[[]")
+        return [at for at, name in enumerate(self.header) if fnmatchcase(fold_cell(name), wanted)] or [
+            self.place(pattern)
+        ]
+
+    def _cells(self, at: int) -> list[str]:
         """A column's cells, less the empty ones."""
-        return [cells[at] for cells in self.rows.values() if not is_missing(cells[at])]
+        return [line.cells[at] for line in self.lines if not is_missing(line.cells[at])]
+
+    def _values(self, at: int) -> set[str]:
+        return {cell for cell in {line.cells[at] for line in self.lines} if not is_missing(cell)}
 
     def named(self, names: Collection[str]) -> list[int]:
-        return [at for at in self._every if plain(self.header[at]) in names]
+        return [at for at in self._nameable if plain(self.header[at]) in names]
 
-    def names(self, places: Iterable[int]) -> str:
-        return some(repr(self.header[at]) for at in places)
+    def names(self, places: Iterable[int], most: int = 8) -> str:
+        return some((repr(self.header[at]) for at in places), most)
 
-    def one(self, places: Sequence[int], what: str, flag: str) -> int | None:
-        if len(places) > 1:
-            raise MienError(f"{self.path}: {what} could be in {self.names(places)}. Say which with {flag}.")
-        return places[0] if places else None
+    def note_unused(self, places: Sequence[int]) -> None:
+        if places:
+            self.notes.append(f"Passed over the columns {self.names(places, 1000 if self.options.dry_run else 8)}.")
+
+    def one(self, places: Sequence[int], what: str, flag: str, lines: Sequence[Line] = ()) -> int | None:
+        """The only column that fits. Columns that say the same in these rows, or in all, are one."""
+        if len(places) < 2:
+            return next(iter(places), None)
+        read = cache(lambda cell: "" if is_missing(cell) else unwrapped(cell))
+        different = {tuple(read(line.cells[at]) for line in lines or self.lines): at for at in reversed(places)}
+        if len(found := sorted(different.values())) > 1:
+            if len({self.header[at] for at in found}) < len(found):
+                self.place(self.header[found[0]])
+            raise MienError(f"{self.path}: {what} could be in {self.names(found)}. Say which with {flag}.")
+        return found[0]
 
     def holds_faces(self, at: int) -> bool:
-        cells = self.cells(at)
-        return 2 * sum(bool(self.faces.candidates(cell)) for cell in cells) > len(cells)
+        if not any(map(self.faces.candidates, self.values(at))):
+            return False
+        return 2 * sum(bool(self.faces.candidates(cell)) for cell in self.cells(at)) > len(self.cells(at))
 
+    @cached_property
     def participant(self) -> int | None:
         if self.options.participant_column is not None:
             return self.place(self.options.participant_column)
-        filled = ([at for at in self.named(names) if self.cells(at)] for names in (PARTICIPANT, ANY_ID))
-        return self.one(next(filter(None, filled), []), "the participants' ids", "--participant-column")
+        fitting = [at for at in self.named(PARTICIPANT) if self.values(at)]
+        if not fitting:
+            own = [at for at in self.named({plain(self.table.program.participant)} - {""}) if self.values(at)]
+            fitting = list(dict.fromkeys([*own, *filter(self.values, self.named(ANY_ID))]))
+            if own and all(self._groups_alike(own[0], at) for at in fitting):
+                return own[0]
+        return self.one(fitting, "the participants' ids", "--participant-column")
+
+    def _groups_alike(self, one: int, other: int) -> bool:
+        pairs = {(line.cells[one], line.cells[other]) for line in self.lines if not is_missing(line.cells[other])}
+        return len(pairs) == len({first for first, _ in pairs}) == len({second for _, second in pairs})
+
+    def ids(self, at: int) -> dict[Line, str]:
+        """Each row's participant. A program may log the id just once in a file, on the screen that asked for it."""
+        found = {line: line.cells[at] for line in self.table.lines}
+        in_file: dict[Path, set[str]] = defaultdict(set)
+        for line, cell in found.items() if self.table.program.is_log else ():
+            in_file[line.file] |= set() if is_missing(cell) else {cell}
+        only = {file: min(ids) for file, ids in in_file.items() if len(ids) == 1}
+        return {line: only.get(line.file, cell) for line, cell in found.items()} if only else found
 
     def face(self, by_content: bool = True) -> int | None:
         if self.options.face_column is not None:
             return self.place(self.options.face_column)
-        places = self.named(FACE)
-        if len(places) > 1:
-            places = [at for at in places if any(map(self.faces.candidates, self.cells(at)))] or places
-        if not places and by_content:
-            # Trial numbers and ratings would pass for faces whose ids are numbers.
-            taken = [self.participant(), *self.offered(), *self.named(RESPONSE["choice"] | ANSWER)]
-            places = [at for at in self.places if at not in taken and self.holds_faces(at) and not self._counts(at)]
-        shown = {tuple(p.face for c in self.cells(at) for p in self.faces.candidates(c)) for at in places}
-        if len(shown) == 1:  # they agree, and a file's name says more than a person's
-            return max(places, key=lambda at: sum(map(len, self.cells(at))))
+        named = self.named(FACE)
+        places = [at for at in named if any(map(self.faces.candidates, self.values(at)))]
+        if by_content:
+            others = [at for at in self._holding_faces() if at not in places]
+            agreeing = [at for at in others if self._faces_in(at) in map(self._faces_in, places)]
+            places = places + agreeing if places else others
+        places = places or named
+        if len(places) > 1 and len(set(map(self._faces_in, places))) == 1:  # a path says more than a face's id
+            places = [at for at in places if any("/" in cell or "\\" in cell for cell in self.values(at))] or places
+            if len({self._pictures_in(at) for at in places}) == 1 or not any(map(self._has_folders, places)):
+                return max(places, key=lambda at: sum(map(len, self.cells(at))))
         return self.one(places, "the faces", "--face-column")
 
+    def _holding_faces(self) -> list[int]:
+        """Where faces' ids are numbers, so would ratings, trials' numbers and a session 001 pass for them."""
+        taken = [self.participant, *self.offered, *self.named(RESPONSE["choice"] | ANSWER)]
+        places = [at for at in self.places if at not in taken and not self._counts(at) and self.holds_faces(at)]
+        most = max((len(self.values(at)) for at in places), default=0)
+        return [at for at in places if len(self.values(at)) == most or not all(map(str.isdecimal, self.values(at)))]
+
+    def _faces_in(self, at: int) -> tuple[str, ...]:
+        return tuple(picture.face for cell in self.cells(at) for picture in self.faces.candidates(cell))
+
+    def _pictures_in(self, at: int) -> tuple[tuple[str, str], ...]:
+        return tuple((one.stimulus, one.folder) for cell in self.cells(at) for one in self.faces.candidates(cell))
+
+    def _has_folders(self, at: int) -> bool:
+        return any(one.folder or one.made for cell in self.values(at) for one in self.faces.candidates(cell))
+
+    def _counts(self, at: int) -> bool:
+        return all(read_number(cell) is not None and not re.match(r"0\d", cell) for cell in self.values(at))
+
     def response(self, face: int | None) -> int | None:
-        options = self.options
+        options, program = self.options, self.program
         if options.response_column is not None:
             return self.place(options.response_column)
-        trials = [cells for cells in self.rows.values() if face is None or not is_missing(cells[face])]
-        components = [at for at in self.places if COMPONENT.fullmatch(self.header[at])]
+        trials = [line for line in self.lines if face is None or self.faces.candidates(line.cells[face])] or self.lines
+        own = [at for at in self.places if program.responses and re.fullmatch(program.responses, self.header[at], re.I)]
+        for_trait = [at for at in own if plain(program.question(self.header[at])) == options.name]
         for places in (
-            self.named({options.name or ""}) if options.kind == "rating" else [],
-            self.named(RESPONSE[options.kind] | ANSWER) + components,
+            self.named({options.name or ""}) + for_trait if options.kind == "rating" else [],
+            self.named(RESPONSE[options.kind] | ANSWER) + own,
             self.named({"group"}) if options.kind == "sorting" else [],
         ):
-            if answered := [at for at in places if any(not is_missing(cells[at]) for cells in trials)]:
-                return self.one(answered, "the responses", "--response-column")
+            given = {at: {cell for line in trials if not is_missing(cell := line.cells[at])} for at in places}
+            if answered := [at for at, cells in given.items() if cells]:
+                fitting = [at for at in answered if _could_be_answers(given[at])] or answered
+                return self.one(fitting, "the responses", "--response-column", trials)
         return None
 
+    @cached_property
     def old(self) -> int | None:
         if self.options.old_column is not None:
             return self.place(self.options.old_column)
         wanted = self.options.kind == "recognition" and not self.options.studied
-        return self.one(self.named(OLD), "whether a face was studied", "--old-column") if wanted else None
+        names = OLD - {"status"} if self.table.has("ResponseId") else OLD  # Qualtrics has a Status of its own
+        return self.one(self.named(names), "whether a face was studied", "--old-column") if wanted else None
 
+    @cached_property
     def offered(self) -> list[int]:
         """The columns of a choice's alternatives, from left to right; or one column that lists them."""
         if self.options.kind != "choice" or self.options.alternatives:
@@ -144,34 +223,25 @@ class Columns:
         if self.options.alternative_columns:
             return [self.place(name) for name in self.options.alternative_columns]
         sides = {at: side[2] for at in self.places if (side := ALTERNATIVE.fullmatch(plain(self.header[at])))}
-        if len(set(sides.values())) < len(sides):
-            self.one(list(sides), "the alternatives", "--alternative-columns")
-        return sorted(sides, key=lambda at: SIDES.index(sides[at])) or self.named({"alternatives"})[:1]
+        on_each_side = ([at for at in sides if sides[at] == side] for side in SIDES)
+        found = (self.one(places, "the alternatives", "--alternative-columns") for places in on_each_side)
+        return [at for at in found if at is not None] or self.named({"alternatives"})[:1]
 
     def time(self, response: int) -> tuple[int | None, int | None]:
         """The column of response times, and how many of its units make a second, if that is known."""
-        options, component = self.options, COMPONENT.fullmatch(self.header[response])
+        options, own = self.options, plain(self.program.time_column(self.header[response]))
         if options.rt_column is not None:
             at: int | None = self.place(options.rt_column)
         else:
-            own = self.named({plain(component[1]) + "rt"}) if component else []
-            at = self.one(own or self.named(TIMES), "the response times", "--rt-column")
+            at = self.one(self.named({own} - {""}) or self.named(TIMES), "the response times", "--rt-column")
         name = "" if at is None else self.header[at]
-        usual = "s" if name.endswith(".rt") else TIMES.get(plain(name))
-        usual = "ms" if name == "rt" and self.plugin is not None else usual
-        return at, PER_SECOND.get(options.rt_unit or usual or "")
+        is_own = name.endswith(".rt") or (self.table.program.name and (plain(name) == own or name.endswith(".RT")))
+        usual = self.program.time_unit if is_own else None
+        return at, PER_SECOND.get(options.rt_unit or usual or TIMES.get(plain(name)) or "")
 
-    def require_one_task(self, rows: Collection[int]) -> None:
-        """Two traits, or practice and test, must not be read as one."""
-        for at in self.named(CONDITIONS):
-            found = set(map(fold_cell, {self.rows[row][at] for row in rows}))
-            if len(found) > 1 and not (self.options.kind == "choice" and found <= set(QUESTIONS)):
-                where = command_line("--where", f"{self.header[at]}=VALUE")
-                raise MienError(
-                    f"{self.path}: the column {self.header[at]!r} divides the responses into "
-                    f"{some(map(repr, sorted(found)), 4)}. Pick one with {where}, "
-                    "or if they belong together name the column with --ignore-columns."
-                )
 
-    def _counts(self, at: int) -> bool:
-        return all(read_number(cell) is not None and not re.match(r"0\d", cell) for cell in self.cells(at))
+def _could_be_answers(cells: set[str]) -> bool:
+    """Not a key that only goes on to the next screen, nor a survey of several questions."""
+    if any(re.match(r'\{".*,\s*".*":', cell) for cell in cells):
+        return False
+    return len(cells) > 1 or unwrapped(min(cells)) not in ("space", "{space}", "return", "{enter}", "enter", "32", "13")

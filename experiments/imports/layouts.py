@@ -1,214 +1,286 @@
 """A table as one entry a response, whether it has a row a response, a row a face or a row a participant."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
 from typing import NamedTuple
 
-from mien_io import MienError, raise_all, read_number
+from mien_io import MienError, fold_cell, raise_all, read_number
 
-from .columns import FACE, Columns, is_missing, plain
-from .faces import IMAGE_TAG, SUFFIXES
+from .columns import FACE, Columns, is_running_number
+from .faces import IMAGE_TAG, is_picture, matches, paths_in
 from .options import FACES_IN_COLUMNS, FACES_IN_ROWS, LONG
+from .table import Line, is_missing, plain
 
+# Names never decide that something is a rater. These only stop what too few values could not show to be none.
 SUMMARIES = {"mean", "average", "avg", "median", "sd", "total", "sum"}
 REMARKS = {"age", "sex", "gender", "ethnicity", "group", "condition", "date"}
 REMARKS |= {word + ending for word in ("note", "comment", "remark") for ending in ("", "s")}
 
+# An id; or the row, where each row is somebody without one; or a number, where nothing says who gave which rating.
+Who = str | Line | int
+NOBODY = 0  # until such raters have been numbered
+
 
 class Entry(NamedTuple):
-    row: int
-    participant: str | None  # None where the rows have no ids, so that each row is somebody else
+    line: Line
+    who: Who
     face: str
     response: str
     column: str = ""  # in a wide table
 
 
-@dataclass
-class Entries:
+@dataclass(frozen=True)
+class Layout:
+    name: str
     entries: list[Entry]
-    notes: list[str] = field(default_factory=list)  # what a user should know of how the table was read
+    unused: list[int]  # the columns that were passed over
     response: int | None = None  # the responses' column, in a long table
 
 
-def read_entries(columns: Columns) -> Entries:
+def read_layout(columns: Columns) -> Layout:
     read = {LONG: _long, FACES_IN_ROWS: _faces_in_rows, FACES_IN_COLUMNS: _faces_in_columns}
-    return read[columns.options.layout or _layout(columns)](columns)
+    layout = read[columns.options.layout or _which_layout(columns)](columns)
+    columns.note_unused(layout.unused)
+    return layout
 
 
-def _layout(columns: Columns) -> str:
-    options = columns.options
-    if options.response_column or columns.from_program or columns.offered():
+def participants(columns: Columns, by_file: bool = True) -> dict[Line, str] | None:
+    """Each row's participant: from a column, from --participant, or from the name of its file in a folder."""
+    at, given = columns.participant, columns.options.participant
+    if not given:
+        at = columns.source if at is None and by_file else at
+        return None if at is None else columns.ids(at)
+    if at is not None and (others := columns.values(at) - {given}):
+        raise MienError(
+            f"{columns.path}: the column {columns.header[at]!r} already gives the id {min(others)!r}. If those are "
+            "the participants' ids, drop --participant. If they are not, name that column with --ignore-columns."
+        )
+    return dict.fromkeys(columns.table.lines, given)
+
+
+def without_ignored_pictures(columns: Columns, entries: list[Entry]) -> list[Entry]:
+    if not columns.options.ignore_pictures:
+        return entries
+    ignored = {cell for cell in {entry.face for entry in entries} if _is_ignored(columns, cell)}
+    kept = [entry for entry in entries if entry.face not in ignored]
+    columns.notes.append(f"Passed over {len(entries) - len(kept):,} responses to {len(ignored):,} ignored pictures.")
+    return kept
+
+
+def require_columns_of_participants(columns: Columns, entries: list[Entry]) -> None:
+    """Columns such as trust and dominance would pass for two raters, and one of remarks for a sorter beside S1."""
+    names = {entry.column for entry in entries}
+    numbered = {bool(re.search(r"\d", name)) for name in names}
+    if len(names) < 2 or not (numbered == {True} or (numbered == {False} and columns.options.kind == "sorting")):
+        raise _unknown_layout(columns)
+
+
+def _unknown_layout(columns: Columns) -> MienError:
+    return MienError(
+        f"{columns.path}: cannot tell what the columns {columns.names(columns.places)} are. If each row is a face "
+        f"and each column a participant, give --layout {FACES_IN_ROWS}, and any others to --ignore-columns. If "
+        "each row is a response, give --face-column and --response-column. If the columns are faces, they lack "
+        "the names that this study gives them."
+    )
+
+
+def _is_ignored(columns: Columns, cell: str) -> bool:
+    return any(matches(path, columns.options.ignore_pictures) for path in paths_in(cell))
+
+
+def _which_layout(columns: Columns) -> str:
+    options, program = columns.options, columns.table.program
+    if options.response_column or program.is_log or columns.offered:
         return LONG
-    face, participant = columns.face(by_content=False), columns.participant()
-    if face is None and sum(bool(columns.faces.candidates(columns.header[at])) for at in columns.places) > 1:
+    face, participant = columns.face(by_content=False), columns.participant
+    named_for_faces = sum(bool(columns.faces.candidates(columns.header[at])) for at in columns.places)
+    if program.name or (named_for_faces > 1 and (face is None or not columns.holds_faces(face))):
         first = columns.places[0]
         # With numbers for both people and faces, a table can look the same either way round.
-        either_way = first != participant or plain(columns.header[first]) == "id"
+        either_way = not program.name and (first != participant or plain(columns.header[first]) == "id")
         if either_way and not columns.faces.candidates(columns.header[first]) and columns.holds_faces(first):
             raise MienError(
-                f"{columns.path}: both the header and the first column could name the faces. "
-                f"Give --layout {FACES_IN_ROWS} or --layout {FACES_IN_COLUMNS}."
+                f"{columns.path}: both the header and the first column could name the faces. If each row is a face, "
+                f"give --layout {FACES_IN_ROWS}. If each is a participant, give --layout {FACES_IN_COLUMNS}."
             )
         return FACES_IN_COLUMNS
     if participant is not None or options.participant or columns.response(face) is not None:
         return LONG
-    others = [columns.header[at] for at in _people(columns, _row_names(columns))]
-    # Columns such as trust and dominance would pass for two raters, and one of remarks for a sorter beside S1 and S2.
-    numbered = {bool(re.search(r"\d", name)) for name in others}
-    if len(others) < 2 or not (numbered == {True} or (numbered == {False} and options.kind == "sorting")):
-        raise MienError(
-            f"{columns.path}: cannot tell what the columns {columns.names(columns.places)} are. If each row is a face "
-            f"and each column a participant, give --layout {FACES_IN_ROWS}, and any others to --ignore-columns. If "
-            "each row is a response, give --face-column and --response-column. If the columns are faces, they lack "
-            "the names that this study gives them."
-        )
+    if face is None and not any(map(columns.holds_faces, columns.places)):
+        raise _unknown_layout(columns)
     return FACES_IN_ROWS
 
 
-def _long(columns: Columns) -> Entries:
-    face, participant, given = columns.face(), _participant(columns), columns.options.participant
+def _long(columns: Columns) -> Layout:
+    face, ids = columns.face(), participants(columns)
     response = columns.response(face)
-    for lacking, what, flag in [
-        (face is None and not columns.offered(), "the faces", "--face-column"),
-        (response is None, "the responses", "--response-column"),
-        (participant is None and not given, "the participants' ids", "--participant-column"),
-    ]:
-        if lacking:
-            alone = " If the file is one person's, give their id with --participant." if "ids" in what else ""
-            raise MienError(
-                f"{columns.path}: cannot tell which of {columns.names(columns.places)} holds {what}. "
-                f"Name it with {flag}.{alone}"
-            )
-    assert response is not None
-    entries, others, is_trial = [], 0, _trial_test(columns, face)
-    for row, cells in columns.rows.items():
-        shown = "" if face is None else cells[face]
-        if is_trial(cells):
-            entries.append(Entry(row, given if participant is None else cells[participant], shown, cells[response]))
-        else:
-            others += 1
-    read = ", ".join(
-        f"{what} from {columns.header[at]!r}"
-        for what, at in [("participants", participant), ("faces", face), ("responses", response)]
-        if at is not None
-    )
-    notes = [f"Read a row a response: {read}."] + [f"Passed over {others} rows that show no face."] * bool(others)
-    used = {face, participant, response, columns.old(), columns.time(response)[0], *columns.offered()}
+    if response is None or (face is None and not columns.offered):
+        what, flag = (
+            ("faces", "--face-column") if face is None and not columns.offered else ("responses", "--response-column")
+        )
+        raise MienError(
+            f"{columns.path}: cannot tell which of {columns.names(columns.places)} holds the {what}. "
+            f"Name it with {flag}."
+        )
+    participant = columns.participant
+    if (
+        participant is not None
+        and not columns.options.participant_column
+        and is_running_number(columns.cells(participant))
+    ):
+        raise MienError(
+            f"{columns.path}: the column {columns.header[participant]!r} numbers the rows. If each row is another "
+            "person's, name it with --participant-column. If not, name it with --ignore-columns."
+        )
+    trials = list(filter(_trial_test(columns, face), columns.lines))
+    entries = [
+        Entry(line, ids[line] if ids else NOBODY, "" if face is None else line.cells[face], line.cells[response])
+        for line in trials
+    ]
+    by_file = participant is None and not columns.options.participant
+    sources = {"participants": columns.source if by_file else participant, "faces": face, "responses": response}
+    read = ", ".join(f"{what} from {columns.header[at]!r}" for what, at in sources.items() if at is not None)
+    columns.notes.append(f"Read a row a response: {read}.")
+    if others := len(columns.lines) - len(trials):
+        columns.notes.append(f"Passed over {others:,} rows that show no face.")
+    used = {face, participant, response, columns.old, columns.time(response)[0], *columns.offered}
     used |= set(columns.named({"split", "question"})) if columns.options.kind == "choice" else set()
-    return Entries(entries, notes + _passed_over(columns, [at for at in columns.places if at not in used]), response)
+    return Layout(LONG, entries, [at for at in columns.places if at not in used], response)
 
 
-def _trial_test(columns: Columns, face: int | None) -> Callable[[list[str]], bool]:
-    """Experiment programs also log instructions and fixation crosses. Any picture counts, known or not."""
-    offered, plugin = columns.offered(), columns.plugin
+def _trial_test(columns: Columns, face: int | None) -> Callable[[Line], bool]:
+    """Programs also log instructions and fixation crosses. An unknown picture is a trial, and so is reported."""
+    offered, candidates = columns.offered, columns.faces.candidates
+    shown = set() if face is None else columns.values(face)
+    folders = {tuple(path[-2:-1]) for cell in shown if candidates(cell) for path in paths_in(cell)}
+    holds_any_screen = face is not None and columns.header[face] == "stimulus" and columns.table.has("trial_type")
+    plugin = columns.table.reader("trial_type")
 
-    def is_trial(cells: list[str]) -> bool:
-        if not columns.from_program or any(not is_missing(cells[at]) for at in offered):
+    @cache
+    def shows_a_face(cell: str) -> bool:
+        if IMAGE_TAG.search(cell) and not candidates(cell):  # such as a picture of the scale among the instructions
+            return not folders or any(tuple(path[-2:-1]) in folders for path in paths_in(cell))
+        return bool(candidates(cell)) or is_picture(cell) or not holds_any_screen
+
+    def is_trial(line: Line) -> bool:
+        if not columns.table.program.is_log or any(not is_missing(line.cells[at]) for at in offered):
             return True
-        if face is None or is_missing(cells[face]):
+        if face is None or is_missing(line.cells[face]):
             return False
-        if plugin is None or columns.header[face] != "stimulus":  # which holds any screen's text
-            return True
-        pictured = IMAGE_TAG.search(cells[face]) or cells[face].lower().endswith(tuple(SUFFIXES))
-        return bool(pictured or columns.faces.candidates(cells[face]) or cells[plugin].startswith("image"))
+        return shows_a_face(line.cells[face]) or plugin(line).startswith("image")
 
     return is_trial
 
 
-def _faces_in_rows(columns: Columns) -> Entries:
-    face = _row_names(columns)
-    if plain(columns.header[face]) not in FACE and columns.faces.candidates(columns.header[face]):
-        raise MienError(f"{columns.path}, row {columns.header_row}: is a face's row. Put a header above every column.")
-    people = _people(columns, face)
+def _faces_in_rows(columns: Columns) -> Layout:
+    face, header = _row_names(columns), columns.header
+    if plain(header[face]) not in FACE and columns.faces.candidates(header[face]):
+        raise MienError(
+            f"{columns.path}, row {columns.table.header_row}: is a face's row. Put a header above every column."
+        )
     if columns.options.participant:
         raise MienError(f"{columns.path}: its header names the participants. Drop --participant.")
     if columns.attributes:
         raise MienError(f"{columns.path}: each column is a participant, so none can be kept with --attributes.")
+    unused = [at for at in columns.places if at not in (face, columns.old) and not _is_a_participant(columns, at)]
+    people = [at for at in columns.places if at not in (face, columns.old, *unused)]
+    for name, count in Counter(header[at] for at in people).items():
+        if count > 1:
+            raise MienError(
+                f"{columns.path}, row {columns.table.header_row}: two columns are named {name!r}. Rename one."
+            )
     entries = [
-        Entry(row, columns.header[at], cells[face], cells[at], columns.header[at])
-        for at in people
-        for row, cells in columns.rows.items()
+        Entry(line, header[at], line.cells[face], line.cells[at], header[at]) for at in people for line in columns.lines
     ]
-    unused = [at for at in columns.places if at not in (face, columns.old(), *people)]
-    return Entries(entries, ["Read a row a face, and a column a participant.", *_passed_over(columns, unused)])
+    columns.notes.append("Read a row a face, and a column a participant.")
+    return Layout(FACES_IN_ROWS, entries, unused)
 
 
 def _row_names(columns: Columns) -> int:
-    """The faces' column where each row is a face: the one named so, or one with no name, or the first."""
-    named, nameless = columns.face(by_content=False), [at for at in columns.places if not columns.header[at]]
-    return named if named is not None else next(filter(columns.holds_faces, nameless), columns.places[0])
+    """The faces' column where each row is a face: the one named so, or the first that holds them."""
+    if (named := columns.face(by_content=False)) is not None:
+        return named
+    first = [at for at in columns.places if at in columns.places[:2] or not columns.header[at]]
+    holding = [at for at in first if columns.holds_faces(at) and len(columns.values(at)) > len(columns.lines) / 2]
+    spelt_out = [at for at in holding if not all(re.fullmatch(r"[1-9]\d*|0", cell) for cell in columns.values(at))]
+    return [*spelt_out, *(at for at in holding if not columns.header[at]), columns.places[0]][0]
 
 
-def _people(columns: Columns, face: int) -> list[int]:
-    """The columns that are left for participants. R's write.csv puts row numbers in a nameless first one."""
-    taken = [face, columns.old(), *columns.named(SUMMARIES | REMARKS), *([] if columns.header[0] else [0])]
-    return [at for at in columns.places if at not in taken]
+def _is_a_participant(columns: Columns, at: int) -> bool:
+    """Not the rows' numbers, which R puts in a nameless first column, nor words where ratings are numbers."""
+    name, options = columns.header[at], columns.options
+    if name in options.not_summaries:
+        return True
+    if plain(name) in SUMMARIES | REMARKS or (at == 0 and not name) or is_running_number(columns.cells(at)):
+        return False
+    coded = set(map(fold_cell, options.code))
+    answers = (read_number(cell) is not None or fold_cell(cell) in coded for cell in columns.values(at))
+    return options.kind != "rating" or bool(re.search(r"\d", name)) or any(answers)
 
 
-def _faces_in_columns(columns: Columns) -> Entries:
-    header, given, participant = columns.header, columns.options.participant, _participant(columns)
-    if participant is None and not given and not header[0] and 0 in columns.places:
-        participant = 0  # R's row names
-    shown = [at for at in columns.places if at != participant and columns.faces.candidates(header[at])]
+def _faces_in_columns(columns: Columns) -> Layout:
+    header, at_id = columns.header, columns.participant
+    ids = participants(columns, by_file=len({line.file for line in columns.lines}) == len(columns.lines))
+    if at_id is None and not columns.options.participant and not header[0] and 0 in columns.places:
+        at_id, ids = 0, columns.ids(0)  # R's row names
+    others = [at for at in columns.places if at != at_id]
+    ignored = [at for at in others if _is_ignored(columns, header[at])]
+    shown = [at for at in others if columns.faces.candidates(header[at]) or at in ignored]
     if not shown:
-        raise MienError(f"{columns.path}: none of the columns {columns.names(columns.places)} is named for a face.")
-    unused = [at for at in columns.places if at != participant and at not in shown]
-    raise_all(list(_doubts(columns, shown, unused, anonymous=participant is None and not given)))
+        raise MienError(
+            f"{columns.path}: none of the columns {columns.names(columns.places)} is named for a face. Put each face's "
+            f"id above its responses, in row {columns.table.header_row}."
+        )
+    unused = [at for at in others if at not in shown]
+    raise_all([*_unknown_faces(columns, shown, unused), *([] if ids else _unnamed_rows(columns, shown, unused))])
     entries = [
-        Entry(row, given if participant is None else cells[participant], header[at], cells[at], header[at])
-        for row, cells in columns.rows.items()
+        Entry(line, ids[line] if ids else line, header[at], line.cells[at], header[at])
+        for line in columns.lines
         for at in shown
     ]
-    ids = "" if participant is None else f", with ids from {header[participant] or 'the first column'!r}"
-    return Entries(entries, [f"Read a row a participant, and a column a face{ids}.", *_passed_over(columns, unused)])
+    source = "" if at_id is None else f", with ids from {header[at_id] or 'the first column'!r}"
+    columns.notes.append(f"Read a row a participant, and a column a face{source}.")
+    return Layout(FACES_IN_COLUMNS, entries, unused)
 
 
-def _doubts(columns: Columns, shown: list[int], unused: list[int], anonymous: bool) -> Iterator[str]:
-    """A column that is passed over must not be a misspelt face, or the ids, or mark a row as a summary."""
-    header = columns.header
-    patterns = {re.sub(r"\d+", "0", header[at]) for at in shown}
-    answers = {cell.casefold() for at in shown for cell in set(columns.cells(at))}
-    numbers = [number for number in map(read_number, answers) if number is not None]
-    low, high = min(numbers, default=1), max(numbers, default=0)
+def _unknown_faces(columns: Columns, shown: list[int], unused: list[int]) -> Iterator[str]:
+    """A column that is passed over must not be a face: one named as the faces are, or a missing one misspelt."""
+    header, faces = columns.header, columns.faces
 
-    def is_answer(cell: str) -> bool:
-        return cell.casefold() in answers or ((number := read_number(cell)) is not None and low <= number <= high)
+    def pattern(at: int) -> str:
+        return re.sub(r"\d+", "0", header[at])
 
-    for row, own in columns.rows.items() if anonymous else ():
-        if label := next((own[at] for at in unused if plain(own[at]) in SUMMARIES), None):
-            yield (
-                f"{columns.path}, row {row}: {label!r} marks a summary, not a participant. Take the row out, or name "
-                "that column with --ignore-columns."
-            )
+    patterns, families = set(map(pattern, shown)), Counter(map(pattern, unused))
+    answers = {cell.casefold() for at in shown for cell in columns.values(at)}
+    present = {picture.face for at in shown for picture in faces.candidates(header[at])}
+    lacking = [face.casefold() for face in set(faces.targets.values()) - present]
     for at in shown + unused:
-        where, cells = f"{columns.path}, row {columns.header_row}", columns.cells(at)
-        if at in unused and set(re.split(r"[\W_]+", header[at].casefold())) & (SUMMARIES | REMARKS):
-            continue
-        like_answers = at in unused and 2 * sum(map(is_answer, cells)) > len(cells)
-        if at in unused and anonymous and at < shown[0] and len(set(cells)) == len(columns.rows) > 1:
-            yield (
-                f"{where}: the column {header[at]!r} differs in every row. If it holds the participants' ids, name it "
-                "with --participant-column; if it is neither that nor a face, with --ignore-columns."
-            )
-        elif like_answers or re.sub(r"\d+", "0", header[at]) in patterns:
+        name, suspect = header[at], at in shown or pattern(at) in patterns or is_picture(header[at])
+        if not suspect and lacking and not set(re.split(r"[\W_]+", name.casefold())) & (SUMMARIES | REMARKS):
+            is_among_faces = shown[0] < at < shown[-1] and families[pattern(at)] == 1
+            like_answers = 2 * sum(cell.casefold() in answers for cell in columns.cells(at)) > len(columns.cells(at))
+            suspect = like_answers and bool(is_among_faces or get_close_matches(name.casefold(), lacking))
+        if suspect and not _is_ignored(columns, name):
             try:
-                columns.faces.picture(header[at])
+                faces.picture(name)
             except MienError as error:
-                yield f"{where}: {error} If that column is no face, name it with --ignore-columns."
+                other = "" if is_picture(name) else " If that column is no face, name it with --ignore-columns."
+                yield f"{columns.path}, row {columns.table.header_row}: {error}{other}"
 
 
-def _participant(columns: Columns) -> int | None:
-    at, given = columns.participant(), columns.options.participant
-    if at is None or not given:
-        return at
-    if (found := set(columns.cells(at))) - {given}:
-        raise MienError(
-            f"{columns.path}: the column {columns.header[at]!r} already gives the id {min(found - {given})!r}. "
-            "Drop --participant, or name that column with --ignore-columns."
-        )
-    return None
-
-
-def _passed_over(columns: Columns, places: list[int]) -> list[str]:
-    return [f"Passed over the columns {columns.names(places)}."] if places else []
+def _unnamed_rows(columns: Columns, shown: list[int], unused: list[int]) -> Iterator[str]:
+    """Where no column has the ids, one that is passed over must not hold them, or mark a row as a summary."""
+    for line in columns.lines:
+        if label := next((line.cells[at] for at in unused if plain(line.cells[at]) in SUMMARIES), None):
+            yield f"{line}: {label!r} marks a summary, not a participant. Take the row out."
+    for at in (at for at in unused if at < shown[0] and len(columns.values(at)) == len(columns.lines) > 1):
+        if not set(re.split(r"[\W_]+", columns.header[at].casefold())) & (SUMMARIES | REMARKS):
+            yield (
+                f"{columns.path}, row {columns.table.header_row}: the column {columns.header[at]!r} differs in every "
+                "row. If it holds the participants' ids, name it with --participant-column; if it is neither that nor "
+                "a face, with --ignore-columns."
+            )

@@ -1,19 +1,15 @@
 """What a user can say about a file where it cannot be told from the file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import get_args
 
 from mien_io import MienError, did_you_mean
 
 from ..tasks.choice import Judge
 
-POOLED_KINDS = (
-    "sorting",
-    "rating",
-    "recognition",
-    "choice",
-)  # whose faces are the study's, and so can join its sessions
+# Their faces are the study's, so they can join its sessions.
+POOLED_KINDS = ("sorting", "rating", "recognition", "choice")
 KINDS = (*POOLED_KINDS, "trials")
 LAYOUTS = LONG, FACES_IN_ROWS, FACES_IN_COLUMNS = ("long", "faces-in-rows", "faces-in-columns")
 QUESTIONS = get_args(Judge)
@@ -52,6 +48,11 @@ class Options:
     repeats: bool = False
     pool: bool = False
     attributes: Sequence[str] = ()
+    trait_column: str | None = None
+    ignore_pictures: Sequence[str] = ()
+    portrait_folders: Sequence[str] = ()
+    not_summaries: Sequence[str] = ()
+    dry_run: bool = False
 
     def __post_init__(self) -> None:
         for flag, value, known in [
@@ -65,8 +66,13 @@ class Options:
                 raise MienError(f"{flag} cannot be {value!r}. {did_you_mean(value, known)}")
         if self.scale is not None and not (len(self.scale) == 2 and -WIDEST < self.scale[0] < self.scale[1] < WIDEST):
             raise MienError(f"--scale takes the lowest rating, then the highest, under {WIDEST}: not {self.scale}.")
-        if isinstance(self.attributes, str):
-            raise MienError(f"attributes takes a list of columns, such as [{self.attributes!r}].")
+        for option in fields(self):
+            if option.default == () and isinstance(given := getattr(self, option.name), str) and given:
+                raise MienError(f"{option.name} takes a list, such as [{given!r}].")
+        if self.trait_column and self.kind != "rating":
+            raise MienError("--trait-column is for ratings. Pick the rows of any other task with --where.")
+        if self.trait_column and self.name:
+            raise MienError("With --trait-column, each trait is named by that column. Drop --name.")
         if not self.prefix.isprintable():
             raise MienError(f"--prefix becomes part of ids, so it cannot be {self.prefix!r}.")
         if self.kind == "sorting" and (self.repeats or self.pool):

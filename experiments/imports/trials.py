@@ -3,14 +3,16 @@
 from collections import defaultdict
 
 from mien_io import MienError, fold_cell, raise_all, read_number, some
-from mien_io.vocabulary import RESERVED_COLUMNS
+from mien_io.vocabulary import FILES, RESERVED_COLUMNS
 
 from ..tasks import Row
 from ..tasks.trials.table import levels_of
-from .columns import FACE, Columns, is_missing, plain
-from .layouts import Entry
+from .columns import FACE, Columns
+from .layouts import Entry, Who, participants, without_ignored_pictures
+from .table import Line, is_missing, plain
 
 RIGHT, WRONG = {"1", "true", "yes", "correct", "right"}, {"0", "false", "no", "incorrect", "wrong"}
+MOST_LEVELS = 12  # of a column that is offered as a factor
 SCORES = {
     "correct",
     "iscorrect",
@@ -24,16 +26,15 @@ SCORES = {
 }
 
 
-def read_trials(columns: Columns) -> tuple[dict[str | int, list[tuple[Entry, Row]]], list[str]]:
-    """Each participant's trials, and what a user should know of how they were read.
+def read_trials(columns: Columns) -> dict[Who, list[tuple[Entry, Row]]]:
+    """Each participant's trials.
 
     The pictures need not be the study's. A face is only a label here, by which trials of one face are told from others.
     """
     options, path = columns.options, columns.path
-    who, response = columns.participant(), columns.response(None)
-    if response is None:
+    if (response := columns.response(None)) is None:
         raise MienError(f"{path}: it is not plain which column holds the responses. Name it with --response-column.")
-    if who is None and not options.participant:
+    if (ids := participants(columns)) is None:
         raise MienError(f"{path}: no column has the ids. Name one with --participant-column, or give --participant.")
     face = (
         columns.place(options.face_column)
@@ -43,70 +44,75 @@ def read_trials(columns: Columns) -> tuple[dict[str | int, list[tuple[Entry, Row
     factors = {fold_cell(columns.header[at]): at for at in map(columns.place, options.factors)}
     for name in sorted(factors.keys() & {*RESERVED_COLUMNS, "stimulus"}):
         raise MienError(f"{path}: a factor cannot be called {name!r}, as mien's tables have such a column. Rename it.")
+    entries = [
+        Entry(one, ids[one], "" if face is None else one.cells[face], one.cells[response]) for one in columns.lines
+    ]
+    entries = without_ignored_pictures(columns, entries)
     code = {fold_cell(key): meaning for key, meaning in options.code.items()}
-    answered = {number: cells[response] for number, cells in columns.rows.items() if not is_missing(cells[response])}
-    if not answered:
+    given = {
+        one.line: code.get(fold_cell(one.response), one.response) for one in entries if not is_missing(one.response)
+    }
+    if not given:
         raise MienError(f"{path}: holds no responses. Check --response-column.")
-    given = {number: code.get(fold_cell(cell), cell) for number, cell in answered.items()}
     stated = options.correct_column
     scored = columns.place(stated) if stated else columns.one(columns.named(SCORES), "the scores", "--correct-column")
-    misses = _misses(columns, scored, given)
-    rows = {number: cells for number, cells in columns.rows.items() if number in given or number in misses}
-    answers, levels = (
-        levels_of(given.values()),
-        {name: levels_of(cells[at] for cells in rows.values()) for name, at in factors.items()},
-    )
-    scores, times = _scores(columns, scored, rows, given, code), _times(columns, rows, response)
-    found: dict[str | int, list[tuple[Entry, Row]]] = defaultdict(list)
-    for number, cells in rows.items():
-        participant, label = options.participant if who is None else cells[who], "" if face is None else cells[face]
-        known = columns.faces.candidates(label)
-        row: Row = {
-            "face": known[0].face if len(known) == 1 else label,
-            "stimulus": None,
-            "response": answers[given[number]] if number in given else None,
-        }
-        row |= scores.get(number, {}) | ({"rt": times[number]} if times else {})
-        row["factors"] = {name: levels[name][cells[at]] for name, at in factors.items()}
-        found[participant or ""].append((Entry(number, participant, label, cells[response]), row))
-    used = {who, response, face, *factors.values()}
-    others = [
-        at
-        for at in columns.places
-        if at not in used and 1 < len(set(columns.cells(at))) <= 12 and plain(columns.header[at]) not in SCORES
-    ]
-    notes = [f"Passed over {len(columns.rows) - len(rows):,} rows that have no response."] * (
-        len(rows) < len(columns.rows)
-    )
-    notes += [f"Not kept: {columns.names(others)}. To keep any as factors, name them with --factors."] * bool(others)
-    notes += ["No column names the faces, so the results hold only for these faces. Name one with --face-column."] * (
-        face is None
-    )
-    if not times and (at := columns.time(response)[0]) is not None:
-        notes.append(f"Left out the times in {columns.header[at]!r}: give their unit with --rt-unit.")
-    return dict(found), notes
+    misses = _misses(columns, scored, [entry.line for entry in entries if entry.line not in given])
+    trials = [entry for entry in entries if entry.line in given or entry.line in misses]
+    lines, answers = [entry.line for entry in trials], levels_of(given.values())
+    levels = {name: levels_of(line.cells[at] for line in lines) for name, at in factors.items()}
+    scores, times = _scores(columns, scored, lines, given, code), _times(columns, lines, response)
+    found: dict[Who, list[tuple[Entry, Row]]] = defaultdict(list)
+    for entry, line in zip(trials, lines, strict=True):
+        row = _shown(columns, entry.face) | {"response": answers[given[line]] if line in given else None}
+        row |= scores.get(line, {}) | ({"rt": times[line]} if times else {})
+        row["factors"] = {name: levels[name][line.cells[at]] for name, at in factors.items()}
+        found[entry.who].append((entry, row))
 
-
-def _misses(columns: Columns, scored: int | None, given: dict[int, str]) -> set[int]:
-    """The rows that count as wrong for want of a response. Some programs also score screens that ask for none."""
-    rows = () if scored is None else (number for number, cells in columns.rows.items() if not is_missing(cells[scored]))
-    if (found := set(rows) - given.keys()) and not columns.options.unanswered:
-        raise MienError(
-            f"{columns.path}: {len(found):,} rows, from row {min(found)}, are scored but have no response. If time ran "
-            "out on them, give --unanswered wrong. If they are not trials, give --unanswered skip."
+    used = {columns.participant, response, face, scored, *factors.values()}
+    unused = [at for at in columns.places if at not in used and plain(columns.header[at]) not in SCORES]
+    if unanswered := len(entries) - len(trials):
+        columns.notes.append(f"Passed over {unanswered:,} rows that have no response.")
+    if others := [at for at in unused if 1 < len(columns.values(at)) <= MOST_LEVELS]:
+        columns.notes.append(f"Not kept: {columns.names(others)}. To keep any as factors, name them with --factors.")
+    time = columns.time(response)[0]
+    columns.note_unused([at for at in unused if at not in (*others, time)] if options.dry_run else [])
+    if face is None:
+        columns.notes.append(
+            "No column names the faces, so the results hold only for these faces. Name one with --face-column."
         )
-    return found if columns.options.unanswered == "wrong" else set()
+    if not times and time is not None:
+        columns.notes.append(f"Left out the times in {columns.header[time]!r}: give their unit with --rt-unit.")
+    return dict(found)
+
+
+def _shown(columns: Columns, label: str) -> Row:
+    """A picture that mien altered keeps its id, so that ratings of it are never taken for ratings of the portrait."""
+    known = columns.faces.candidates(label)
+    if len(known) != 1 or (known[0].made and known[0].made.recipe == FILES):
+        return {"face": label, "stimulus": None}
+    return {"face": known[0].face, "stimulus": known[0].stimulus if known[0].made or known[0].method else None}
+
+
+def _misses(columns: Columns, scored: int | None, unanswered: list[Line]) -> set[Line]:
+    """The rows that count as wrong for want of a response. Some programs also score screens that ask for none."""
+    found = [line for line in unanswered if scored is not None and not is_missing(line.cells[scored])]
+    if found and not columns.options.unanswered:
+        raise MienError(
+            f"{columns.path}: {len(found):,} rows, from {found[0].within(columns.path)}, are scored but have no "
+            "response. If time ran out on them, give --unanswered wrong. If they are not trials, give "
+            "--unanswered skip."
+        )
+    return set(found) if columns.options.unanswered == "wrong" else set()
 
 
 def _scores(
-    columns: Columns, at: int | None, rows: dict[int, list[str]], given: dict[int, str], code: dict[str, str]
-) -> dict[int, Row]:
+    columns: Columns, at: int | None, lines: list[Line], given: dict[Line, str], code: dict[str, str]
+) -> dict[Line, Row]:
     """A column of scores holds either the right answer or whether the response was right. Its values tell which."""
     if at is None:
         return {}
-    cells = {
-        number: "" if is_missing(own[at]) else code.get(fold_cell(own[at]), own[at]) for number, own in rows.items()
-    }
+    written = {line: line.cells[at] for line in lines}
+    cells = {line: "" if is_missing(cell) else code.get(fold_cell(cell), cell) for line, cell in written.items()}
     values, responses = set(map(fold_cell, cells.values())) - {""}, set(map(fold_cell, given.values()))
     is_answer, is_score = bool(values & responses), values <= RIGHT | WRONG
     if is_answer == is_score:
@@ -118,28 +124,28 @@ def _scores(
         raise MienError(f"{columns.path}: the column {columns.header[at]!r} {why}.")
     if is_score:
         return {
-            number: {"correct": number in given and fold_cell(cell) in RIGHT if cell else None}
-            for number, cell in cells.items()
+            line: {"correct": line in given and fold_cell(cell) in RIGHT if cell else None}
+            for line, cell in cells.items()
         }
     return {
-        number: {
+        line: {
             "right_answer": cell or None,
-            "correct": fold_cell(cell) == fold_cell(given.get(number, "")) if cell else None,
+            "correct": fold_cell(cell) == fold_cell(given.get(line, "")) if cell else None,
         }
-        for number, cell in cells.items()
+        for line, cell in cells.items()
     }
 
 
-def _times(columns: Columns, rows: dict[int, list[str]], response: int) -> dict[int, float | None]:
+def _times(columns: Columns, lines: list[Line], response: int) -> dict[Line, float | None]:
     at, per_second = columns.time(response)
     if at is None or not per_second:
         return {}
-    numbers = {number: read_number(cells[at]) for number, cells in rows.items()}
+    times = {line: read_number(line.cells[at]) for line in lines}
     raise_all(
         [
-            f"{columns.path}, row {number}: {rows[number][at]!r} is no response time."
-            for number, time in numbers.items()
-            if (time is None and not is_missing(rows[number][at])) or (time or 0) < 0
+            f"{line}: {line.cells[at]!r} is no response time."
+            for line, time in times.items()
+            if (time is None and not is_missing(line.cells[at])) or (time or 0) < 0
         ]
     )
-    return {number: None if time is None else time / per_second for number, time in numbers.items()}
+    return {line: None if time is None else time / per_second for line, time in times.items()}

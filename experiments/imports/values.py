@@ -7,35 +7,37 @@ from mien_io import MienError, did_you_mean, fold_cell, read_number
 from mien_io.shell import command_line
 
 from ..tidy import Row
-from .columns import Columns, is_missing, plain
+from .columns import Columns, unwrapped
 from .faces import Picture
 from .layouts import Entry
 from .options import QUESTIONS
+from .table import Line, is_missing
 
 WORDS = dict.fromkeys(["old", "yes", "true", "seen", "studied", "target"], 1)
 WORDS |= dict.fromkeys(["new", "no", "false", "unseen", "unstudied", "lure", "foil", "distractor"], 0)
 # An answer of n could be any key beside another, such as m, so single letters count only in the column of old faces.
 STUDIED = WORDS | {"1": 1, "y": 1, "0": 0, "n": 0}
 NO_SPLIT = "unspecified"
+MOST_BUTTONS = 21
 
 
 class Values:
     """Its errors do not say where the entry is."""
 
     def __init__(self, columns: Columns, response: int | None, question: str) -> None:
-        self._columns, self._options, self._faces = columns, columns.options, columns.faces
-        self._question, self._old, self._offered = question, columns.old(), columns.offered()
+        self._columns, self.options, self._faces = columns, columns.options, columns.faces
+        self._question, self._old, self._offered = question, columns.old, columns.offered
         self._labels = {name: next(iter(columns.named({name})), None) for name in ("split", "question")}
         self._time, self._per_second = (None, None) if response is None else columns.time(response)
-        self._code = {fold_cell(cell): meant for cell, meant in self._options.code.items()}
-        self._own = response is not None and plain(columns.header[response]) in ("response", "buttonpressed")
+        self._code = {fold_cell(cell): meant for cell, meant in self.options.code.items()}
+        self._response = "" if response is None else columns.header[response]
         self._answer, self._number = cache(self._decoded), cache(read_number)
-        self._studied = {self._faces.picture(name).face for name in self._options.studied}
-        if self._options.kind == "recognition" and self._old is None and not self._studied:
+        self._studied = {self._faces.picture(name).face for name in self.options.studied}
+        if self.options.kind == "recognition" and self._old is None and not self._studied:
             raise MienError(
                 "cannot tell which faces were studied. Name the column with --old-column, or list them with --studied."
             )
-        if self._options.kind == "choice" and not self._offered and not self._options.alternatives:
+        if self.options.kind == "choice" and not self._offered and not self.options.alternatives:
             raise MienError(
                 "cannot tell what was on offer. Name the columns from left to right with --alternative-columns, or "
                 "list the methods with --alternatives."
@@ -48,44 +50,51 @@ class Values:
         return [f"Left out the times in {self._columns.header[self._time]!r}: give their unit with --rt-unit."]
 
     def row(self, entry: Entry) -> Row:
-        cells, answer = self._columns.rows[entry.row], self._answer(entry.response)
-        self._require_decoded_buttons(cells)
-        if self._options.kind == "choice":
+        cells, answer = entry.line.cells, self._answer(entry.response)
+        self._require_decoded_position(entry.line, entry.response)
+        if self.options.kind == "choice":
             row = self._choice(entry.face, answer, cells)
         else:
             picture = self._faces.picture(entry.face)
             if picture.method:
                 raise MienError(f"{entry.face!r} is a completed face, and those are imported only as choices.")
             row = {"face": picture.face, "stimulus": picture.stimulus}
-            if self._options.kind == "sorting":
+            if self.options.kind == "sorting":
                 row["pile"] = answer if (number := self._number(answer)) is None else number
             else:
                 row["rating"] = self._rating(answer)
-            if self._options.kind == "recognition":
+            if self.options.kind == "recognition":
                 row["old"] = picture.face in self._studied if self._old is None else _was_studied(cells[self._old])
         if self._time is not None and self._per_second:
             row["rt"] = _seconds(cells[self._time], self._per_second)
         return row
 
     def _decoded(self, cell: str) -> str:
-        """PsychoPy writes the key 3 as 3, num_3 or ['3'], and a jsPsych survey its one answer as {"Q0":3}."""
-        wrapped = re.fullmatch(r"""\[['"]?([^,]*?)['"]?\]|\{"[^"]*":\s*"?([^,]*?)"?\}""", cell)
-        answer = fold_cell(wrapped[1] or wrapped[2] or "" if wrapped else cell)
-        answer = re.sub(r"^num_(?=\d$)|(?<=\d)[.,]0+$", "", answer)
+        """The user's code may be for the answer as it is written, or as the participant gave it."""
+        if (answer := unwrapped(cell)) not in self._code:
+            answer = self._columns.program.meaning(answer, self._response)
         return fold_cell(self._code.get(answer, answer))
 
-    def _require_decoded_buttons(self, cells: list[str]) -> None:
+    def _require_decoded_position(self, line: Line, cell: str) -> None:
         """Someone who never pressed the first button would be read as one point too low throughout."""
-        options, plugin = self._options, self._columns.plugin
-        if plugin is None or not self._own or self._code or options.kind == "sorting":
+        options, program = self.options, self._columns.program
+        if not program.counts_from_zero(line, self._columns.header, self._response) or options.kind == "sorting":
             return
-        if re.search("button|likert", cells[plugin]) and not (options.scale and options.scale[0] == 0):
-            fix = ", or keep that numbering with a --scale from 0" if options.on_a_scale else ""
-            raise MienError(f"jsPsych counts buttons from 0. Say what each means, as in --code 0=1,1=2{fix}.")
+        if unwrapped(cell) in self._code or (options.scale and options.scale[0] == 0 and not self._code):
+            return
+        low, high = options.scale or (1, 2)
+        count = int(high - low + 1) if high - low < MOST_BUTTONS else 2
+        example = ",".join(f"{at}={low + at:g}" for at in range(count)) + ",..." * (
+            count != high - low + 1 or not options.scale
+        )
+        raise MienError(
+            f"{program.name} counts buttons from 0, and the options of a Likert scale too. Say what every one of them "
+            f"means. If they ran from the lowest up, that is --code {example}"
+        )
 
     def _rating(self, answer: str) -> float:
         number = self._number(answer)
-        if number is None and self._options.kind == "recognition":
+        if number is None and self.options.kind == "recognition":
             number = WORDS.get(answer)
         if number is None:
             code = command_line("--code", f"{answer}=NUMBER")
@@ -93,14 +102,14 @@ class Values:
         return number
 
     def _choice(self, named: str, answer: str, cells: list[str]) -> Row:
-        written = [cells[at] for at in self._offered if not is_missing(cells[at])] or list(self._options.alternatives)
+        written = [cells[at] for at in self._offered if not is_missing(cells[at])] or list(self.options.alternatives)
         if len(self._offered) == 1 and written:
             written = re.findall(r"""[^\s,;|\[\]'"]+""", written[0])
         methods, pictures = zip(*map(self._alternative, written), strict=True) if written else ((), ())
         if not 2 <= len(set(methods)) == len(methods):
             raise MienError(f"a choice needs two or more different alternatives, not {' '.join(methods) or 'none'}.")
         shown = [*filter(None, pictures), *([] if is_missing(named) else [self._faces.picture(named)])]
-        labelled = self._options.split or self._label("split", cells)
+        labelled = self.options.split or self._label("split", cells)
         faces, splits = {p.face for p in shown}, {p.split for p in shown if p.split} | {labelled} - {""}
         if len(faces) != 1 or len(splits) > 1:
             raise MienError("a choice must be among completions of one face in one split. Check --face-column.")

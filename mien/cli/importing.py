@@ -18,9 +18,10 @@ def _text(metavar: str, help: str, *names: str) -> Any:
 def import_responses(
     study: StudyPath = HERE,
     *,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV or .xlsx table, long or wide.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, a program's data file, or a folder of them.")],
     kind: Annotated[str, _text("KIND", "sorting, rating, recognition, choice or trials.", "--as")],
     name: Annotated[str | None, _text("TRAIT", "The trait or task. Responses are pooled by name.")] = None,
+    trait_column: Annotated[str | None, _text("COLUMN", "The traits, to import each under its own name.")] = None,
     scale: Annotated[tuple[float, float] | None, _text("LOW HIGH", "The ends of the rating scale.")] = None,
     participant: Annotated[str | None, _text("ID", "Whose file it is, if it does not say.")] = None,
     prefix: Annotated[str, _text("TEXT", "Put before each id, where earlier ids were other people's.")] = "",
@@ -33,7 +34,10 @@ def import_responses(
     rt_column: Annotated[str | None, _text("COLUMN", "The response times.")] = None,
     rt_unit: Annotated[str | None, _text("s|ms", "Their unit.")] = None,
     alternative_columns: Annotated[str, _text("A,B", "A choice's alternatives, from left to right.")] = "",
-    ignore_columns: Annotated[str, _text("A,B", "Columns to pass over.")] = "",
+    ignore_columns: Annotated[str, _text("A,B", "Columns to pass over. * stands for any text.")] = "",
+    ignore_pictures: Annotated[str, _text("A,B", "Pictures or folders to pass over, such as practice faces.")] = "",
+    portrait_folders: Annotated[str, _text("A,B", "Folders that all hold the study's faces, unaltered.")] = "",
+    not_summaries: Annotated[str, _text("ID,...", "Participants whose responses only look like a summary.")] = "",
     where: Annotated[str, _text("COLUMN=VALUE,...", "Read only the rows that match.")] = "",
     code: Annotated[str, _text("ANSWER=MEANING,...", "What keys or words mean, as in f=1,j=2.")] = "",
     studied: Annotated[str, _text("FACE,...", "The faces that everyone studied.")] = "",
@@ -48,6 +52,7 @@ def import_responses(
     attributes: Annotated[str, _text("A,B", "Columns to keep that describe the participants, such as age.")] = "",
     repeats: Annotated[bool, typer.Option("--repeats", help="A person may have judged a face twice.")] = False,
     pool: Annotated[bool, typer.Option("--pool", help="Pool with responses to another set of faces.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be stored, and store nothing.")] = False,
 ) -> None:
     """Bring in responses that were collected elsewhere."""
     done = mien.Study(study).import_responses(
@@ -79,14 +84,23 @@ def import_responses(
         attributes=_listed(attributes),
         repeats=repeats,
         pool=pool,
+        trait_column=trait_column,
+        ignore_pictures=_listed(ignore_pictures),
+        portrait_folders=_listed(portrait_folders),
+        not_summaries=_listed(not_summaries),
+        dry_run=dry_run,
     )
-    print(*done.notes, sep="\n")
+    print(*done.notes, *done.preview, sep="\n")
     if done.present:
         print(f"{done.present:,} participants had been imported already.")
     if done.withdrawn:
         print(f"Left out {done.withdrawn:,} who withdrew. Delete their responses from {file} too.")
-    added = f"Wrote {done.responses:,} responses of {done.participants:,} participants in {done.path}."
-    added = added if done.participants else f"Wrote {done.path}."
+    if dry_run:
+        print("Nothing was stored. To import this, give the same command without --dry-run.")
+        return
+    written = done.paths[0].parent if done.paths[1:] else done.path
+    added = f"Wrote {done.responses:,} responses of {done.participants:,} participants in {written}."
+    added = added if done.participants else f"Wrote {written}."
     print(added if done.path else "Nothing was added.", f"Next: {command('analyze', study)}", sep="\n")
 
 

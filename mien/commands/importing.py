@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-from experiments.imports.admission import Admitted, admit
-from experiments.imports.faces import SUFFIXES, Faces
+from experiments.imports.admission import Admitted, admit, what_to_do
+from experiments.imports.columns import NOT_PICKED
+from experiments.imports.faces import Faces
+from experiments.imports.files import read_files
 from experiments.imports.options import POOLED_KINDS, QUESTIONS, Options
-from experiments.imports.reading import read_batch
+from experiments.imports.reading import each_trait, read_batch, session_of
+from experiments.imports.table import Table
+from facemodel.roster import written_id
 from facemodel.settings import MethodName, split_names
-from mien_io import MienError, Spellings, Transaction, file_stem, some
+from mien_io import MienError, Spellings, Transaction, harmless, some
 from mien_io.records.imports import Batch, Person, encode_batch
 from mien_io.records.manifest import SourceFace
 from mien_io.records.withdrawals import Withdrawals
@@ -23,45 +27,118 @@ from ..responses import imported
 from ..responses.attributes import contradictions
 from ..stored import Stored
 
+FIRST_ROWS = 5  # that a dry run shows
+
 
 @dataclass(frozen=True)
 class Import:
-    task: str
+    """What an import added, or in a dry run would add."""
+
+    tasks: list[str]  # several only with `trait_column`
     participants: int  # those who were added
     responses: int
     present: int  # those who had been imported before
     withdrawn: int  # those who were left out because they withdrew
-    path: Path | None  # None if nothing was added
-    notes: list[str]
+    paths: list[Path]  # the files that were written, one for each task that gained anything
+    notes: list[str]  # how the file was read, and all that was passed over
+    preview: list[str]  # in a dry run, lines that give each task's people, faces and scale, and the first rows
+
+    @property
+    def task(self) -> str:
+        return self.tasks[0]
+
+    @property
+    def path(self) -> Path | None:
+        return next(iter(self.paths), None)
 
 
 def import_responses(transaction: Transaction, study: Folder, path: Path, options: Options) -> Import:
-    """All of the file's new people are stored, or none."""
-    options, faces = _named(study, options), _faces(study)
-    locking.lock(study.paths, transaction)
-    before = responses.gather(study)
-    earlier = before.imported.batches
-    batch, notes = read_batch(path, options, faces, _usual_scale(study, options, earlier))
-    batch = batch.model_copy(update={"first_settings": first_settings(study)})
-    admitted = _admit(study, path, batch, earlier, before.stored.withdrawals)
-    people, stored = admitted.new, None
+    """All of the new people in a file or a folder are stored, or none."""
+    if not options.dry_run:
+        locking.lock(study.paths, transaction)
+    before, faces = responses.gather(study), _faces(study)
+    earlier, table = before.imported.batches, read_files(path, faces, options.sheet)
+    batches, admitted, notes = [], [], []
+    for own in each_trait(table, options, faces) if options.trait_column else [options]:
+        own = _named(study, own)
+        batch, said = read_batch(table, own, faces, _usual_scale(study, own, earlier))
+        batches.append(batch := batch.model_copy(update={"first_settings": first_settings(study)}))
+        admitted.append(one := _admit(study, path, batch, earlier, before.stored.withdrawals))
+        if one.new:
+            _require_like_sessions(study, path, batch, before)
+        # The rows that one trait passes over are the other traits'.
+        notes += [note for note in said if not (options.trait_column and NOT_PICKED in note)] + one.notes
+    notes = [*dict.fromkeys(notes), *_imported_by_mistake(table, batches, earlier)]
+    new = [person for one in admitted for person in one.new]
+    added = {person.session for person in new}
+    paths, preview = [], []
+    if options.dry_run:
+        preview = [line for batch, one in zip(batches, admitted, strict=True) for line in _preview(batch, one)]
+    else:
+        for batch in (one.batch for one in admitted if one.batch.people):
+            paths.append(study.paths.imported / batch.file_name)
+            transaction.write(paths[-1], encode_batch(batch))
+        after = responses.gather(study) if paths else before
+        if after.trials:  # even if nobody is new: an import that was killed may not have got so far
+            responses.write_tidy(transaction, study, after)
+        notes += after.imported.summary(after.excluded)
+        excluded = {p.participant: after.excluded[p.session] for p in new if p.session in after.excluded}
+        notes += [f"Kept but not analysed: {who}: {'; '.join(why)}." for who, why in list(excluded.items())[:5]]
+        notes += dict.fromkeys(remark for batch in batches for remark in _remarks_on_attributes(batch, after))
+    present, withdrawn = (
+        len(set().union(*own)) for own in zip(*((a.present, a.withdrawn) for a in admitted), strict=True)
+    )
+    count = sum(len(person.responses.face) for person in new)
+    return Import([batch.task for batch in batches], len(added), count, present, withdrawn, paths, notes, preview)
+
+
+def _require_like_sessions(study: Folder, path: Path, batch: Batch, before: responses.Responses) -> None:
     on_screen = any(before.participants[row["session"]].journal for row in before.tables.get(batch.task, []))
-    if people and on_screen and batch.kind in POOLED_KINDS and (why := imported.clash(study, batch)):
+    if on_screen and batch.kind in POOLED_KINDS and (why := imported.clash(study, batch)):
         raise MienError(
             f"{path}: cannot be pooled with {batch.task} as people did it on screen: {why}. "
-            "Import it under another --name."
+            + what_to_do(why, batch.kind)
         )
-    if admitted.batch.people:
-        transaction.write(stored := study.paths.imported / admitted.batch.file_name, encode_batch(admitted.batch))
-    after = responses.gather(study) if stored else before
-    if after.trials:  # even if nobody is new: an import that was killed may not have got so far
-        responses.write_tidy(transaction, study, after)
-    notes += admitted.notes + after.imported.summary(after.excluded)
-    excluded = [person for person in people if person.session in after.excluded]
-    notes += [f"Kept but not analysed: {p.participant}: {'; '.join(after.excluded[p.session])}." for p in excluded[:5]]
-    notes += _remarks_on_attributes(batch, after)
-    count = sum(len(person.responses.face) for person in people)
-    return Import(batch.task, len(people), count, admitted.present, admitted.withdrawn, stored, notes)
+
+
+def _imported_by_mistake(table: Table, batches: list[Batch], earlier: list[Batch]) -> list[str]:
+    """An earlier release took previews and summaries for people."""
+    tasks, sessions = {batch.task for batch in batches}, set(map(session_of, table.non_participants))
+    found = {p.participant for batch in earlier if batch.task in tasks for p in batch.people if p.session in sessions}
+    return [
+        f"{some(sorted(found))} were imported earlier as participants, which they are not. They count until you remove "
+        "them with mien withdraw, or list them in exclusions.participants."
+    ] * bool(found)
+
+
+def _preview(batch: Batch, admitted: Admitted) -> list[str]:
+    """What one task would gain, with its first rows as a table."""
+    people = admitted.new
+    faces = {face for person in people for face in person.responses.face}
+    scale = f" from {batch.scale[0]:g} to {batch.scale[1]:g}" if batch.scale else ""
+    lines = [
+        f"Would store as {batch.task} ({batch.kind}{scale}): {sum(len(p.responses.face) for p in people):,} responses "
+        f"of {len(people):,} participants to {len(faces):,} faces."
+    ]
+    if not people:
+        return lines
+    lines += [f"  Participants: {some(person.participant for person in people)}", f"  Faces: {some(sorted(faces))}"]
+    rows = [
+        {"participant": person.participant}
+        | dict(zip(person.responses.columns, cells, strict=True))
+        | person.attributes
+        for person in people[:FIRST_ROWS]
+        for cells in zip(*person.responses.columns.values(), strict=True)
+    ][:FIRST_ROWS]
+    cells = [list(rows[0]), *([_as_text(row.get(name)) for name in rows[0]] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return lines + [harmless("  " + "  ".join(map(str.ljust, row, widths)).rstrip()) for row in cells]
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, tuple):
+        return " ".join(value)
+    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _remarks_on_attributes(batch: Batch, after: responses.Responses) -> list[str]:
@@ -91,7 +168,9 @@ def incoming(study: Folder, here: Stored, theirs: Sequence[Stored]) -> tuple[lis
         if admitted.new:
             lines.append(f"Brought in {len(admitted.new):,} participants imported from {batch.file}.")
         if admitted.withdrawn:
-            lines.append(f"Left out {admitted.withdrawn} in {path} who withdrew. Run mien withdraw on that PC too.")
+            lines.append(
+                f"Left out {len(admitted.withdrawn)} in {path} who withdrew. Run mien withdraw on that PC too."
+            )
         lines += admitted.notes
     return new, lines
 
@@ -130,9 +209,10 @@ def _faces(study: Folder) -> Faces:
         excluded = study.settings.faces.exclude
         present, absent = (Spellings((name, name) for name in names) for names in (known, excluded))
         for row in study.table_rows():
-            if not present.matches(stem := file_stem(row["file"], SUFFIXES)):
+            if not present.matches(stem := written_id(row["file"])):
                 face = stem if stem != row["file"] else next(iter(absent.matches(stem)), stem)
                 known[face] = SourceFace(person=row.get("person") or face, role=row.get("role", "").lower() or "target")
         present = Spellings((name, name) for name in known)
         known |= {name: SourceFace(person=name) for name in excluded if not present.matches(name)}
-    return Faces(known, tuple(split_names()), (*get_args(MethodName), *CONTROLS))
+    pictures = study.manifest.stimuli if study.has_stimuli else []
+    return Faces(known, tuple(split_names()), (*get_args(MethodName), *CONTROLS), pictures, study.settings.stimuli)

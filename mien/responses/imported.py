@@ -10,10 +10,15 @@ from experiments.imports.options import POOLED_KINDS
 from mien_io import MienError, digest, fold_name, some
 from mien_io.records import migrations
 from mien_io.records.imports import Batch
+from mien_io.vocabulary import PORTRAIT
 
 from ..folder import Folder
 
 APART = "imported"  # ends the name of an imported task that may not be pooled with the on-screen one
+UNNAMED = (
+    "The file did not say who gave which rating, so each face's first rating counts as one participant's, its second "
+    "as another's, and so on. The faces' means are right. Figures about participants hold only if that is their order."
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Imported:
             scale = f" from {first.scale[0]:g} to {first.scale[1]:g}" if first.scale else ""
             left_out = [person.participant for person in people if person.session in excluded]
             faces = {face for batch in batches for face in batch.faces}
+            faces = {face for person in people for face in person.responses.face} if first.shows_sets else faces
             lines.append(
                 f"Imported as {task} ({first.kind}{scale}): {len(people):,} participants and "
                 f"{len(faces)} faces, from {some(dict.fromkeys(b.file for b in batches), 3)}."
@@ -62,18 +68,31 @@ def arrange(study: Folder, batches: list[Batch], on_screen: Collection[str]) -> 
     """The imports by task, given the tasks that sessions have done. Sessions may come later, so a clash is no error."""
     tasks: dict[str, list[Batch]] = defaultdict(list)
     clashes = {batch.task: why for batch in batches if batch.task in on_screen and (why := clash(study, batch))}
+    with_sets = {batch.task for batch in batches if batch.shows_sets}
     for batch in batches:
         name = batch.task
         while batch.task in clashes and name in on_screen:
             name += APART
-        tasks[name].append(batch)
+        tasks[name].append(_with_sets(batch) if batch.task in with_sets else batch)
     remarks, added = {name: list[str]() for name in tasks}, _added_faces(study, batches) - _excluded(study, batches)
     for name, own in tasks.items():
         if name != own[0].task:
             remarks[name].append(f"It is kept apart from {own[0].task} on screen: {clashes[own[0].task]}.")
+        if any(batch.unnamed_raters for batch in own):
+            remarks[name].append(UNNAMED)
         if late := sorted(added.intersection(face for batch in own for face in batch.faces)):
             remarks[name].append(f"Responses to {some(late)} are left out: the stimuli were made without those faces.")
     return Imported(dict(tasks), remarks, ignored_faces(study, batches))
+
+
+def _with_sets(batch: Batch) -> Batch:
+    """Where some people of a task saw a recipe's pictures, those who saw only portraits get the same columns."""
+    return batch.of(
+        [
+            person if person.responses.recipe else person.model_copy(update={"responses": person.responses.with_sets()})
+            for person in batch.people
+        ]
+    )
 
 
 def clash(study: Folder, batch: Batch) -> str | None:
@@ -83,6 +102,8 @@ def clash(study: Folder, batch: Batch) -> str | None:
         return "it belongs to an earlier design"
     if batch.kind not in POOLED_KINDS or not task.shows_only_portraits(settings):
         return "that task shows a recipe's pictures" if batch.kind in POOLED_KINDS else "its trials may have differed"
+    if batch.shows_sets:
+        return "that task shows only portraits"
     context = PlanContext(settings, study.catalog, batch.task, "", 0)
     faces = context.faces if task.type == batch.kind else []
     return mismatch(batch, task.type, getattr(task, "scale", None), faces, ignored_faces(study, [batch]))
@@ -100,6 +121,30 @@ def require_faces(study: Folder, imported: Imported, targets: Collection[str]) -
                 f"{study.paths.imported}: {batch.file} has responses to {some(gone)}, which are not among the study's "
                 "targets now. Restore those faces, or add them to faces.exclude."
             )
+        if lost := _lost_pictures(study, batch):
+            raise MienError(
+                f"{study.paths.imported}: {batch.file} has responses to {some(lost, 3)}, which are not among the "
+                "study's stimuli now. Restore their set under [stimuli], and run mien stimuli."
+            )
+
+
+def _lost_pictures(study: Folder, batch: Batch) -> list[str]:
+    """Pictures of a recipe that the manifest no longer has, though their faces are not excluded."""
+    made, excluded = (
+        study.catalog.stimuli if study.has_stimuli else {},
+        set(map(fold_name, study.settings.faces.exclude)),
+    )
+    shown = {
+        one
+        for own in (person.responses for person in batch.people)
+        if own.recipe and own.made_from
+        for one in zip(own.stimulus, own.recipe, own.face, own.made_from, strict=True)
+    }
+    return sorted(
+        str(stimulus)
+        for stimulus, recipe, face, faces in shown
+        if recipe != PORTRAIT and stimulus not in made and excluded.isdisjoint(map(fold_name, (face, *faces)))
+    )
 
 
 def _excluded(study: Folder, batches: Sequence[Batch]) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """Which of the imported participants' attributes an export may hold: those that it would share as answers."""
 
-from experiments.imports.columns import plain
+from experiments.imports.table import plain
 from experiments.tasks.questions import is_an_age
 from mien_io import fold_cell, read_number
 from mien_io.records.events import Trial

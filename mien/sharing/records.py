@@ -155,26 +155,31 @@ def write_imports(
     """Like batches become one, since a file for each participant would tell the order in which they came."""
 
     def renamed(person: Person, row: int) -> Person:
-        faces = list(map(excluded.face, person.responses.face))
+        faces, made_from = list(map(excluded.face, person.responses.face)), person.responses.made_from
         stimuli = [stimulus and excluded.stimulus(stimulus) for stimulus in person.responses.stimulus]
         stated = person.responses.factors or {}
         factors = {
             name: [excluded.face(one) if isinstance(one, str) else one for one in own] for name, own in stated.items()
         }
+        if made_from:  # a morph is named after both its faces, and sets and levels name nobody
+            renamed_from = [tuple(map(excluded.face, own)) for own in made_from]
+            each = zip(faces, made_from, renamed_from, strict=True)
+            faces = ["+".join(new) if face == "+".join(old) else face for face, old, new in each]
+            made_from, factors = renamed_from, stated
         return Person(
             participant=ids.participants[person.participant],
             session=ids.sessions[person.session],
             row=row,
             anonymous=False,
             responses=person.responses.model_copy(
-                update={"face": faces, "stimulus": stimuli, "factors": factors or None}
+                update={"face": faces, "stimulus": stimuli, "factors": factors or None, "made_from": made_from}
             ),
             attributes=attributes.of(person),
         )
 
     pooled: dict[str, list[Batch]] = defaultdict(list)
     for batch in batches:
-        pooled[repr([batch.task, batch.scale, batch.faces, batch.pool])].append(batch)
+        pooled[repr([batch.task, batch.scale, batch.faces, batch.pool, batch.unnamed_raters])].append(batch)
     for number, own in enumerate(pooled.values(), 1):
         people = sorted((person for batch in own for person in batch.people), key=lambda one: ids.sessions[one.session])
         name, faces = f"import {number}", sorted(map(excluded.face, own[0].faces))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,10 +12,11 @@ from pydantic import model_validator
 from ..digests import digest
 from ..errors import MienError, located
 from ..listing import first_bytes
-from ..vocabulary import Name
+from ..vocabulary import PORTRAIT, Name
 from . import migrations
 from .base import DAMAGE, Record
 from .first_settings import FirstSettings
+from .manifest import Picture
 
 CONTENT = b', "content": '
 
@@ -36,7 +38,21 @@ class Answers(Record):
     response: list[str | int | float | None] | None = None
     right_answer: list[str | None] | None = None
     correct: list[bool | None] | None = None
-    factors: dict[str, list[str | int | float]] | None = None
+    factors: dict[str, list[str | int | float]] | None = None  # the user's own for trials, and else set and level
+    recipe: list[str] | None = None
+    made_from: list[tuple[str, ...]] | None = None
+
+    def with_sets(self, pictures: Sequence[Picture | None] = ()) -> "Answers":
+        """With the columns of a task that shows a recipe's pictures. A portrait is None, and by default all are."""
+        shown = list(zip(self.face, pictures or [None] * len(self.face), strict=True))
+        sets = [one.set if one else PORTRAIT for _, one in shown]
+        return self.model_copy(
+            update={
+                "factors": {"set": sets, "level": [one.level_label if one else "" for _, one in shown]},
+                "recipe": [one.recipe if one else PORTRAIT for _, one in shown],
+                "made_from": [tuple(one.made_from) if one else (face,) for face, one in shown],
+            }
+        )
 
     @property
     def columns(self) -> dict[str, list[Any]]:
@@ -67,7 +83,10 @@ class Person(Record):
     def fingerprint(self) -> str:
         """The same for the same responses in any order. Times are left out: saving a file again rounds them."""
         first_written = migrations.as_first_written(self.responses.columns)
-        columns = [values for key, values in sorted(first_written.items()) if key not in ("rt", "stimulus")]
+        unsaid = {"rt", "stimulus"}
+        if set(self.responses.recipe or ()) == {PORTRAIT}:  # the same whether or not others saw altered pictures
+            unsaid |= {"set", "level", "recipe", "made_from"}
+        columns = [values for key, values in sorted(first_written.items()) if key not in unsaid]
         return digest(sorted(map(repr, zip(*columns, strict=True))))
 
 
@@ -85,6 +104,12 @@ class Batch(Record):
     people: list[Person]
     first_settings: FirstSettings | None = None  # which older imports lack
     ranked: bool = False  # in an export, whose faces may have new ids, the sessions' ids keep the order of analysis
+    unnamed_raters: bool = False  # the file did not say who gave which rating, so its people are only stand-ins
+
+    @property
+    def shows_sets(self) -> bool:
+        """Whether any response is to a picture of a set under [stimuli]."""
+        return any(person.responses.recipe for person in self.people)
 
     @property
     def file_name(self) -> str:

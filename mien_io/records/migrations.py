@@ -13,7 +13,7 @@ from ..vocabulary import BETWEEN_IDS
 
 JOURNAL = 5  # 1 was a lab's, and 2 an export's. 4 added the first settings, and 5 sittings in a browser.
 MANIFEST = 2
-IMPORT = 3  # 3 added the participants' attributes, and the first settings
+IMPORT = 4  # 3 added the participants' attributes and the first settings, and 4 the pictures of [stimuli]
 WITHDRAWALS = 2
 
 # The settings that were added after a release and affect trials or pictures, each with the value that gives the

@@ -203,7 +203,7 @@ def test_a_sort_is_the_same_whatever_its_piles_are_called(read):
         ("face,rating\n1,3\n", "give their id with --participant"),
         ("face,trust,dominance\n1,3,4\n2,4,5\n", "--layout faces-in-rows"),
         ("subject,X001,X002,X099\na,3,4,\n", "row 1: no face is named 'X099'"),
-        ("subject,X001,X002,Bob\na,3,5,4\n", "row 1: no face is named 'Bob'"),
+        ("subject,X001,Bob,X002\na,3,5,4\n", "row 1: no face is named 'Bob'"),
         ("subject,X001,X002,1\na,3,5,4\n", "already has a response to 001_03"),
         ("subject,X001,X002\na,3,4\nMean,3,4\n", "row 3: 'Mean' is a summary"),
         ("subject,face,rating\na,1,3\nTotal,,3\n", "row 3: 'Total' is a summary"),

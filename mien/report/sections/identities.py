@@ -24,11 +24,12 @@ def build(inputs: Inputs) -> Section | None:
 
 def _task(inputs: Inputs, reader: JudgedTrials, task: str, rows: pd.DataFrame) -> Section:
     with inputs.study.naming_the_file(f"analysis.judgements.{task}"):
-        if task in inputs.responses.imported.tasks:
+        if task in inputs.responses.imported.tasks and "pile" not in rows:
             rows = _imported(rows, *reader.picture_columns(inputs.responses, task))
             portraits = {face: reader.catalog.portrait(face) for face in rows.face if reader.catalog.has_portrait(face)}
         else:
-            roles_shown_first(inputs.settings.tasks[task], "identity")
+            if task not in inputs.responses.imported.tasks:
+                roles_shown_first(inputs.settings.tasks[task], "identity")
             portraits = dict(zip(rows.face, rows.stimulus, strict=True))
     require(2 * has_identities(rows), 2, "people with several pictures each")
     kinds = reader.categories(list(portraits.values())).set_axis(list(portraits))

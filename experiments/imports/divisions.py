@@ -1,0 +1,227 @@
+"""Columns and folders that divide a file's responses into things that must not be pooled.
+
+Two traits, practice and test, or upright and inverted pictures would otherwise be read as one task.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+import numpy as np
+
+from mien_io import MienError, fold_cell, read_number, some
+from mien_io.shell import command_line
+from mien_io.vocabulary import PORTRAIT
+
+from .columns import Columns
+from .faces import matches
+from .layouts import Entry, Who
+from .options import QUESTIONS
+from .table import Line, plain
+
+# A column of one of these names is asked about even where the responses cannot show that it matters.
+CONDITIONS = {"trait", "question", "dimension", "attribute", "measure", "task", "phase", "practice"}
+MOST_LEVELS = 50
+FEWEST_RATERS = 3  # of a group whose ratings are compared with the others'
+LEAST_AGREEMENT = 0.7  # groups of raters whose true means correlate less than this were not rating the same thing
+Repeat = list[Entry]  # one participant's responses to one stimulus
+
+
+def rows_of_the_named_trait(columns: Columns, entries: list[Entry], unused: Sequence[int]) -> dict[str, str]:
+    """What picks the rows of --name, if a column has that name and others for ratings of the same faces."""
+    found, lines = [], dict.fromkeys(entry.line for entry in entries)
+    for at in unused if columns.options.kind == "rating" else ():
+        own = {cell for cell in columns.values(at) if plain(cell) == columns.options.name}
+        if own and len(set(map(fold_cell, own))) == 1 and any(line.cells[at] not in own for line in lines):
+            inside, outside = ({e.face for e in entries if (e.line.cells[at] in own) == side} for side in (True, False))
+            found += [at] * (2 * len(inside & outside) > len(inside))
+    if (at_trait := columns.one(found, "the traits", "--where")) is None:
+        return {}
+    value = min(cell for cell in columns.values(at_trait) if plain(cell) == columns.options.name)
+    return {columns.header[at_trait]: value}
+
+
+def require_no_named_division(columns: Columns, entries: Iterable[Entry]) -> None:
+    lines = dict.fromkeys(entry.line for entry in entries)
+    for at in columns.named(CONDITIONS):
+        found = _levels(lines, at)
+        if len(found) > 1 and not (columns.options.kind == "choice" and set(found) <= set(QUESTIONS)):
+            raise MienError(
+                f"{columns.path}: the column {columns.header[at]!r} divides the responses into "
+                f"{some(map(repr, found), 4)}. {_how_to_divide(columns, at)} "
+                "If it makes no difference to what was asked, name it with --ignore-columns."
+            )
+
+
+def require_no_repeats(columns: Columns, repeats: list[Repeat], entries: list[Entry], unused: Sequence[int]) -> None:
+    """A second answer may be to another question, or practice, a row pasted twice or another person's under one id.
+
+    --repeats allows it, unless a column says in words that something else was different.
+    """
+    if not repeats:
+        return
+    options, (first, second, *_) = columns.options, repeats[0]
+    telling = columns_that_tell_apart(columns, repeats, entries, unused)
+    worded = [at for at in telling if any(read_number(e.line.cells[at]) is None for one in repeats for e in one)]
+    if options.repeats and not worded and columns.source not in telling:
+        return
+    if columns.source in telling and not worded[1:] and not options.participant_column:
+        advice = (
+            'If the files are different people\'s, give --participant-column "source file". If one is a copy or a '
+            "false start, move it out of the folder."
+        )
+    elif worded:
+        at = next((at for at in worded if at != columns.source), worded[0])
+        found = some(map(repr, _levels((entry.line for one in repeats for entry in one), at)), 4)
+        advice = f"The column {columns.header[at]!r} tells them apart: it has {found}. {_how_to_divide(columns, at)}"
+        if options.repeats:
+            ignore = command_line("--ignore-columns", ",".join(columns.header[at] for at in worded))
+            advice += f" If it makes no difference to what was asked, give {ignore}."
+    elif options.kind == "sorting":
+        advice = "A sort has each card once. Take one out, or pick rows with --where COLUMN=VALUE."
+    elif telling:
+        advice = (
+            f"The column {columns.header[telling[0]]!r} tells them apart. If it only counts showings with the same "
+            f"question, give --repeats. If the question differed: {_how_to_divide(columns, telling[0])}"
+        )
+    else:
+        advice = "If the same question was asked twice, give --repeats. If a row was pasted twice, take it out."
+    who = second.who if isinstance(second.who, str) else "this participant"
+    face = next((picture.card for picture in columns.faces.candidates(second.face)), "this choice")
+    others = f" There are {len(repeats):,} such cases." * (len(repeats) > 1)
+    raise MienError(
+        f"{second.line}{f', column {second.column!r}' * bool(second.column)}: {who} already has a response to {face}, "
+        f"in {first.line.within(second.line.file)}.{others} {advice}"
+    )
+
+
+def repeats_among(entries: Iterable[Entry], keys: Iterable[Hashable]) -> list[Repeat]:
+    """The responses that share their participant and their key."""
+    found = defaultdict(list)
+    for entry, key in zip(entries, keys, strict=True):
+        found[entry.who, key].append(entry)
+    return [own for own in found.values() if len(own) > 1]
+
+
+def columns_that_tell_apart(
+    columns: Columns, repeats: list[Repeat], entries: list[Entry], unused: Sequence[int]
+) -> list[int]:
+    """Those that differ within nearly every repeat, and that several faces share, as a time or a counter is not."""
+    lines: dict[Who, set[Line]] = defaultdict(set)
+    for entry in entries:
+        lines[entry.who].add(entry.line)
+    responses, levels = Counter(entry.who for entry in entries), {}
+    by_file = [] if columns.source is None or columns.source in columns.ignored else [columns.source]
+    for at in [*unused, *by_file]:
+        if sum(len({entry.line.cells[at] for entry in one}) > 1 for one in repeats) < 0.9 * len(repeats):
+            continue
+        own = {who: {line.cells[at] for line in lines[who]} for who in lines}
+        levels[at] = len(set().union(*own.values()))
+        is_shared = len(own) == 1 or levels[at] < sum(map(len, own.values())) or at == columns.source
+        if not is_shared or any(len(own[who]) > max(2, responses[who] / 2) for who in own):
+            del levels[at]
+    return sorted(levels, key=lambda at: (at != columns.source, levels[at]))
+
+
+def require_one_question(columns: Columns, ratings: list[tuple[Entry, float]], unused: Sequence[int]) -> None:
+    """Where each rater had one of several traits, only the ratings can show which column says so."""
+    lines: dict[Who, set[Line]] = defaultdict(set)
+    for entry, _ in ratings:
+        lines[entry.who].add(entry.line)
+    if len(lines) < 2 * FEWEST_RATERS:
+        return
+    table = None
+    for at in (at for at in unused if 1 < len(columns.values(at)) <= MOST_LEVELS):
+        levels = [{fold_cell(cell) for cell in {line.cells[at] for line in own}} for own in lines.values()]
+        if any(len(own) > 1 for own in levels):
+            continue
+        table = _centred(ratings, list(lines)) if table is None else table
+        if _groups_disagree(table, np.array([min(own) for own in levels])):
+            found = some(map(repr, sorted(set().union(*levels))), 4)
+            raise MienError(
+                f"{columns.path}: the column {columns.header[at]!r} divides the participants into {found}, who rated "
+                f"the faces quite differently. If they were asked different things: {_how_to_divide(columns, at)} If "
+                "it describes the participants, keep it with --attributes."
+            )
+
+
+def _centred(ratings: list[tuple[Entry, float]], raters: list[Who]) -> np.ndarray:
+    """A row for each rater and a column for each face, less each rater's mean."""
+    rows = {who: at for at, who in enumerate(raters)}
+    faces = {face: at for at, face in enumerate(dict.fromkeys(entry.face for entry, _ in ratings))}
+    table = np.full((len(rows), len(faces)), np.nan)
+    table[[rows[e.who] for e, _ in ratings], [faces[e.face] for e, _ in ratings]] = [rating for _, rating in ratings]
+    return table - np.nanmean(table, axis=1, keepdims=True)
+
+
+def _groups_disagree(table: np.ndarray, groups: np.ndarray) -> bool:
+    """A two-way analysis of variance: the interaction of group and face is beyond doubt, and rivals the faces."""
+    parts = [part for level in np.unique(groups) if len(part := table[groups == level]) >= FEWEST_RATERS]
+    counts = np.array([np.isfinite(part).sum(axis=0) for part in parts]).reshape(len(parts), table.shape[1])
+    if len(parts) < 2 or (shared := (counts >= 2).all(axis=0)).sum() < 5:
+        return False
+    parts, counts = [part[:, shared] for part in parts], counts[:, shared]
+    means = np.array([np.nanmean(part, axis=0) for part in parts])
+    within, between = (counts - 1).sum(), (len(parts) - 1) * (shared.sum() - 1)
+    residual = sum(np.nansum((part - mean) ** 2) for part, mean in zip(parts, means, strict=True)) / within
+    means -= means.mean(axis=1, keepdims=True)
+    noise, interaction = residual * (1 / counts).mean(), ((means - means.mean(axis=0)) ** 2).sum() / between
+    of_faces = means.mean(axis=0).var(ddof=1) - interaction / len(parts)
+    beyond_doubt = interaction > noise * max(2, np.exp(5 * np.sqrt(2 / between + 2 / within)))
+    return bool(beyond_doubt and of_faces < LEAST_AGREEMENT * (of_faces + interaction - noise))
+
+
+def require_known_folders(columns: Columns, entries: list[Entry], condition: Callable[[Entry], Hashable]) -> None:
+    """A picture is taken for a portrait by its name, unless its folder may mean that it was altered.
+
+    Folders may differ between the values of `condition`, which are analysed apart anyway.
+    """
+    faces, stated = columns.faces, columns.options.portrait_folders
+    shown: dict[Hashable, dict[str, Entry]] = defaultdict(dict)  # by folder, where mien's own are all PORTRAIT
+    for (key, cell), entry in {(condition(entry), entry.face): entry for entry in reversed(entries)}.items():
+        for picture in faces.candidates(cell):
+            is_own = picture.made or picture.folder.rpartition("/")[2] == PORTRAIT
+            if is_own or (picture.folder and matches(picture.folder.split("/"), stated)):
+                shown[key][PORTRAIT] = entry
+            elif picture.folder:
+                shown[key][picture.folder] = entry
+    for folders in shown.values():
+        foreign = sorted(folders.keys() - {PORTRAIT})
+        for folder in foreign:
+            if named := faces.sets.intersection(folder.split("/")):
+                raise MienError(
+                    f"{folders[folder].line}: {folders[folder].face!r} is in the folder of the set {min(named)}, but "
+                    "is not among the study's stimuli. Make them first, with mien stimuli."
+                )
+        if foreign and len(folders) > 1:
+            names = _differing(foreign)
+            raise MienError(
+                f"{folders[foreign[-1]].line}: the pictures come from several folders, and {some(map(repr, names))} "
+                f"{'is no set' if len(names) == 1 else 'are no sets'} of this study. If a folder's pictures were "
+                "altered, pass over it with --ignore-pictures FOLDER, or make them a set under [stimuli]. If they are "
+                "the study's faces as they were photographed, name it with --portrait-folders."
+            )
+    others = sorted({folder for folders in shown.values() for folder in folders} - {PORTRAIT})
+    if others and columns.options.kind != "trials":
+        columns.notes.append(f"Took the pictures in {some(map(repr, others))} to be the study's portraits.")
+
+
+def _differing(folders: list[str]) -> list[str]:
+    """Each without the start that they all share."""
+    paths = [folder.split("/") for folder in folders]
+    while all(len(path) > 1 and path[0] == paths[0][0] for path in paths):
+        paths = [path[1:] for path in paths]
+    return list(map("/".join, paths))
+
+
+def _levels(lines: Iterable[Line], at: int) -> list[str]:
+    return sorted(set(map(fold_cell, {line.cells[at] for line in lines})))
+
+
+def _how_to_divide(columns: Columns, at: int) -> str:
+    name = columns.header[at]
+    pick = f"Pick one with {command_line('--where', f'{name}=VALUE')}"
+    is_a_stage = re.search("phase|practice|procedure|running|this[A-Z]", name, re.IGNORECASE)
+    if columns.options.kind != "rating" or columns.options.trait_column or is_a_stage:
+        return f"{pick}."
+    return f"{pick}, or if they are traits import each with {command_line('--trait-column', name)} in place of --name."

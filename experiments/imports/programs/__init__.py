@@ -1,0 +1,20 @@
+"""The programs whose files are read as they are saved. To add one, describe it as a `Program` and list it here."""
+
+from dataclasses import replace
+
+from ..faces import Faces
+from ..table import Program, Table
+from .eprime import EPrime
+from .gorilla import Gorilla
+from .jspsych import JsPsych
+from .opensesame import OpenSesame
+from .psychopy import PsychoPy
+from .qualtrics import Qualtrics
+
+PROGRAMS = (Qualtrics(), Gorilla(), EPrime(), JsPsych(), PsychoPy(), OpenSesame(), Program())
+
+
+def recognised(table: Table, faces: Faces) -> Table:
+    """A table with its program, which has tidied it."""
+    program = next(program for program in PROGRAMS if program.wrote(table))
+    return program.tidy(replace(table, program=program), faces)

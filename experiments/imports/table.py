@@ -1,0 +1,111 @@
+"""A table of responses, and what is known of the program that wrote it."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mien_io import some
+from mien_io.tables.cells import NO_VALUE
+
+from .faces import Faces
+
+SOURCE = "source file"  # the column that is added to the files of a folder
+
+
+def plain(name: str) -> str:
+    """Face_ID, face.id and Face ID are one name."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in NO_VALUE
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Line:
+    """A row of a file."""
+
+    file: Path
+    number: int
+    cells: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.file}, row {self.number}"
+
+    def within(self, path: Path) -> str:
+        """For a message that has named a file or a folder already."""
+        return f"row {self.number}" if self.file == path else f"{self.file.name}, row {self.number}"
+
+
+def where(lines: Iterable[Line]) -> str:
+    """The first of some rows, and the numbers of the others in its file."""
+    first, *rest = dict.fromkeys(lines)
+    others = [line.number for line in rest if line.file == first.file]
+    return str(first) + f" (and {some(others, 3)})" * bool(others)
+
+
+class Program:
+    """How a program lays out its files. As it stands, this describes a table that somebody made."""
+
+    name = ""
+    is_log = False  # it writes a row for every screen, so rows that show no face are not trials
+    participant = ""  # its own column of ids
+    responses = ""  # a pattern for the names of its columns of responses
+    time_unit: str | None = None
+
+    def wrote(self, table: "Table") -> bool:
+        return True
+
+    def tidy(self, table: "Table", faces: Faces) -> "Table":
+        """The table without what the program adds to the responses, with each response in the row of its face."""
+        return table
+
+    def time_column(self, response: str) -> str:
+        """The name of the column that holds the times of a column of responses."""
+        return ""
+
+    def question(self, response: str) -> str:
+        """The part of the name of a column of responses that the experimenter chose."""
+        return response
+
+    def meaning(self, answer: str, response: str) -> str:
+        """An answer as the participant gave it, if the program writes it otherwise in that column."""
+        return answer
+
+    def counts_from_zero(self, line: Line, header: list[str], response: str) -> bool:
+        """Whether a row's answer is the position of an option, from 0."""
+        return False
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header_row: int
+    header: list[str]
+    lines: list[Line]
+    program: Program = field(default_factory=Program)
+    notes: list[str] = field(default_factory=list)  # what a user should know of how it was read
+    non_participants: set[str] = field(default_factory=set)  # the ids of previews and summaries that were passed over
+
+    def find(self, name: str) -> int | None:
+        """The place of a column, however its name is punctuated. R writes Zone Type as Zone.Type."""
+        return next((at for at, written in enumerate(self.header) if name and plain(written) == plain(name)), None)
+
+    def has(self, *names: str) -> bool:
+        return all(self.find(name) is not None for name in names)
+
+    def reader(self, name: str) -> Callable[[Line], str]:
+        """What gives a row's cell in a column. The cells of a column that the table lacks are empty."""
+        at = self.find(name)
+        return lambda line: "" if at is None else line.cells[at]
+
+    def without(self, lines: Iterable[Line], what: str) -> "Table":
+        """Without some rows, which a note describes."""
+        if not (gone := dict.fromkeys(lines)):
+            return self
+        note = f"Passed over {len(gone):,} rows {what} ({some((line.number for line in gone), 5)})."
+        return replace(self, lines=[line for line in self.lines if line not in gone], notes=[*self.notes, note])
+
+    def noting(self, note: str) -> "Table":
+        return replace(self, notes=[*self.notes, note])
