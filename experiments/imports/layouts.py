@@ -254,15 +254,20 @@ def _unknown_faces(columns: Columns, shown: list[int], unused: list[int]) -> Ite
     def pattern(at: int) -> str:
         return re.sub(r"\d+", "0", header[at])
 
+    def is_answer(cell: str) -> bool:
+        return cell.casefold() in answers or ((number := read_number(cell)) is not None and low <= number <= high)
+
     patterns, families = set(map(pattern, shown)), Counter(map(pattern, unused))
     answers = {cell.casefold() for at in shown for cell in columns.values(at)}
+    numbers = [number for number in map(read_number, answers) if number is not None]
+    low, high = columns.options.scale or (min(numbers, default=1), max(numbers, default=0))
     present = {picture.face for at in shown for picture in faces.candidates(header[at])}
     lacking = [face.casefold() for face in set(faces.targets.values()) - present]
     for at in shown + unused:
         name, suspect = header[at], at in shown or pattern(at) in patterns or is_picture(header[at])
         if not suspect and lacking and not set(re.split(r"[\W_]+", name.casefold())) & (SUMMARIES | REMARKS):
             is_among_faces = shown[0] < at < shown[-1] and families[pattern(at)] == 1
-            like_answers = 2 * sum(cell.casefold() in answers for cell in columns.cells(at)) > len(columns.cells(at))
+            like_answers = 2 * sum(map(is_answer, columns.cells(at))) > len(columns.cells(at))
             suspect = like_answers and bool(is_among_faces or get_close_matches(name.casefold(), lacking))
         if suspect and not _is_ignored(columns, name):
             try:

@@ -20,7 +20,7 @@ BLANK: dict[str, Row] = {
 def imported_rows(batch: Batch, task: str) -> list[Row]:
     """A batch's rows, under this name for its task."""
     when = {"group": IMPORTED, "task": task, "trial": None, "task_finished": True}
-    shared = when | BLANK[batch.kind] | dict.fromkeys(TIMING) | {"interrupted": False}
+    shared = when | BLANK[batch.kind] | dict.fromkeys(TIMING) | {"interrupted": False, "ran_in": None}
     table = []
     for person in batch.people:
         blank = {"participant": person.participant, "session": person.session} | shared

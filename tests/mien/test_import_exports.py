@@ -131,5 +131,5 @@ def test_files_that_an_earlier_release_imported_add_nobody(study):
     assert bring(study, "summary-row.csv", "summary").participants == 0
     with pytest.raises(MienError, match=r"responses of p1 differ.*delete its file"):
         bring(study, "two-sets.csv", "sets")
-    with pytest.raises(MienError, match="very ratings"):
+    with pytest.raises(MienError, match=r"[Nn]obody is counted twice"):
         bring(study, "no-raters.csv", "unnamed")
