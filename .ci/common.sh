@@ -13,6 +13,18 @@ install_packages() {
     fi
 }
 
+# Installs the browser that the player's tests drive, unless there is one, and checks the JavaScript.
+prepare_the_browser() {
+    command -v chromium google-chrome chromium-browser >/dev/null || install_packages chromium
+    command -v npm >/dev/null || install_packages npm
+    check_javascript
+}
+
+check_javascript() {
+    npm install --no-audit --no-fund --loglevel error
+    npm run --silent check
+}
+
 # Takes the public data from MIEN_MIRROR, from a copy beside the checkout, or else downloads it. $1 is a scratch folder.
 find_public_data() {
     if [ -z "${MIEN_MIRROR:-}" ] && [ -d ../shared/data ]; then

@@ -13,6 +13,8 @@ from .descriptions import Menu, Phase, Screen, message
 from .observer import Effect
 from .tasks import AnyTask, Task
 
+TELL_THE_EXPERIMENTER = "Please tell the experimenter that you have finished."  # which a browser leaves out
+
 
 class Texts(Settings):
     """All that participants read outside a task's own instructions and question."""
@@ -42,7 +44,7 @@ class Texts(Settings):
     done: str = "Done"
     debrief: str = (
         "That is the end. Thank you.\n\nThe study asks how well a statistical model of faces predicts what people "
-        "see in them. Please tell the experimenter that you have finished."
+        f"see in them. {TELL_THE_EXPERIMENTER}"
     )
 
     @field_validator("catch")

@@ -23,6 +23,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--firefox", action="store_true", help="drive Firefox in place of Chromium")
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m reads the marks
@@ -172,26 +173,32 @@ def preset_faces(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")  # while Playwright is open, no other event loop can run in this thread
-def chromium():
-    program = next(filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))), None)
-    if not (program and find_spec("playwright")):
-        pytest.skip("needs Playwright, and Chromium or Chrome on the PATH")
+def web_browser(pytestconfig):
+    firefox = pytestconfig.getoption("--firefox")
+    names = ("firefox-esr", "firefox") if firefox else ("chromium", "google-chrome", "chromium-browser")
+    if not ((program := next(filter(None, map(shutil.which, names)), None)) and find_spec("playwright")):
+        pytest.skip(f"needs Playwright, and {' or '.join(names)} on the PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+        if firefox:  # the channel drives an ordinary Firefox, by WebDriver BiDi
+            browser = playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+        else:
+            browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
         yield browser
         browser.close()
 
 
 @pytest.fixture
-def visit(chromium):
+def visit(web_browser):
     """Opens an address in a new profile of a real browser, and gives a participant's hands and eyes."""
     visitors = []
 
     def start(url, size=(1366, 768), touch=False, **options):
         size = {"width": size[0], "height": size[1]}
-        context = chromium.new_context(viewport=size, screen=size, has_touch=touch, is_mobile=touch, **options)
+        # Firefox cannot be told to imitate these.
+        options |= dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
+        context = web_browser.new_context(viewport=size, screen=size, has_touch=touch, is_mobile=touch, **options)
         visitors.append(Visitor(context, url, touch))
         return visitors[-1]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -29,9 +30,12 @@ TYPES = {"js": "text/javascript", "css": "text/css", "png": "image/png"}
 
 
 class PlainHost(ExitStack):
-    """`down` drops every request, `mute` stores messages but never says so, and `stop` is a reason to refuse."""
+    """`down` drops every request, `mute` stores messages but never says so, and `stop` is a reason to refuse.
 
-    down = mute = False
+    With `hurry`, every phase, wait and feedback lasts one frame.
+    """
+
+    down = mute = hurry = False
     stop = journal = None
 
     def __init__(self, study, pilot=False, participant="web"):
@@ -57,6 +61,10 @@ class PlainHost(ExitStack):
     def address(self, picture):
         self.ids[address := f"{hashlib.sha256(picture.encode()).hexdigest()[:16]}.png"] = picture
         return address
+
+    def call(self, name, data=None):
+        """As the player would."""
+        return self._writer.submit(self._post, name, data).result()
 
     def open(self, _=None):
         return {"opening": self.opening, "session": self.session and self.session.id}
@@ -109,9 +117,11 @@ class PlainHost(ExitStack):
 
             def do_POST(self):
                 data, name = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.path.lstrip("/")
-                answer = None if host.down else host._writer.submit(host._post, name, data).result()
+                answer = None if host.down else host.call(name, data)
                 if answer is not None and not (host.mute and name == "send"):
-                    self.reply(json.dumps(answer).encode(), "application/json")
+                    text = json.dumps(answer)
+                    text = re.sub(r'seconds": [\d.]+', 'seconds": 0.01', text) if host.hurry else text
+                    self.reply(text.encode(), "application/json")
 
             def reply(self, content, kind):
                 with suppress(ConnectionError):  # the page may have been closed meanwhile

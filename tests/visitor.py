@@ -66,13 +66,18 @@ class Visitor:
     def enter(self):
         """Agree, take the first answer to any question, and go on to the first instructions or trial."""
         while (name := self.wait_for(*TO_DISMISS, "trial", *LAST)) not in ("message", "trial", *LAST):
-            self.press("main button")
+            self.dismiss(name)
         return name
+
+    def dismiss(self, name):
+        if name == "card":
+            self.press("main input")
+        self.press("main button")
 
     def next_trial(self):
         """Dismiss whatever comes before a trial, and give its number. None if the last page comes instead."""
         while (name := self.wait_for(*TO_DISMISS, "trial", *LAST)) in TO_DISMISS:
-            self.press("main button")
+            self.dismiss(name)
         return int(self.page.get_attribute("main", "data-trial")) if name == "trial" else None
 
     @property

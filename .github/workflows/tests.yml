@@ -83,3 +83,5 @@ jobs:
           uv run --extra lab mypy
           uv run --extra lab mypy --platform win32
           uv run --extra lab lint-imports
+      - name: Check the JavaScript
+        run: source .ci/common.sh; check_javascript

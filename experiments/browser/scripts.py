@@ -17,7 +17,7 @@ from ..descriptions import Marks, Menu, NoResponse, Options, Pick, Piles, Scale,
 from ..loop import FEEDBACK_SECONDS, Instructions
 from ..plans import sample_plans
 from ..screen.pictures import MASK_CHECKS, Pictures, as_png, noise
-from ..settings import Design, Texts
+from ..settings import TELL_THE_EXPERIMENTER, Design, Texts
 from ..tasks import Situation
 
 Json = dict[str, Any]
@@ -142,7 +142,7 @@ class _Writer:
             "texts": list(self._texts),
             "pictures": dict(sorted(self._sizes.items())),  # or their order would tell their roles
             "complete": not unknown,
-            "closing": self._design.texts.debrief,
+            "closing": self._design.texts.debrief.strip().removesuffix(TELL_THE_EXPERIMENTER).strip(),
         }
 
     def _step(self, index: int, so_far: list[Response]) -> Json:

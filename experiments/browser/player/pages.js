@@ -27,11 +27,18 @@ export function nextLabel({ texts }) {
  * @param {string} name
  * @param {Node[]} content
  * @param {string[]} labels
- * @param {() => void} [atOnce] Is called within the press, which is the only time that a browser allows some things.
+ * @param {object} [options]
+ * @param {() => void} [options.atOnce] Is called within the press, the only time that a browser allows some things.
+ * @param {HTMLInputElement} [options.toSetFirst] Nothing can be pressed until this has been changed.
  * @returns {Promise<number>}
  */
-export async function choose(stage, name, content, labels, atOnce) {
+export async function choose(stage, name, content, labels, { atOnce, toSetFirst } = {}) {
   const buttons = labels.map((label) => element("button", labels.length > 1 ? "" : "primary", label));
+  const enable = (/** @type {boolean} */ isEnabled) => {
+    for (const button of buttons) button.disabled = !isEnabled;
+  };
+  enable(!toSetFirst);
+  toSetFirst?.addEventListener("input", () => enable(true));
   await stage.reveal(name, card(...content, element("div", "buttons", ...buttons)));
   return new Promise((resolve) => {
     /** @param {number} number */
@@ -42,7 +49,8 @@ export async function choose(stage, name, content, labels, atOnce) {
       return true;
     }
     for (const [number, button] of buttons.entries()) onClick(button, () => press(number));
-    onKey(stage.signal, (key) => key.name === "space" && labels.length === 1 && press(0));
+    onKey(stage.signal, (key) => key.name === "space" && labels.length === 1 && !buttons[0].disabled && press(0));
+    toSetFirst?.focus();
   });
 }
 

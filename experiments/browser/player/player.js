@@ -28,7 +28,10 @@ const TEXT_OF_STOP = {
  * @param {Host} host
  */
 export async function play(host) {
-  const [stage, connection] = [new Stage(), new Connection(host)];
+  const stage = new Stage();
+  // Browsers gained this after all else that the player uses.
+  if (typeof AbortSignal.timeout !== "function") return conclude(stage, "stopped", stage.texts.too_old, {});
+  const connection = new Connection(host);
   watchInput();
   try {
     const { text, ending } = await Promise.race([visit(host, stage, connection), connection.stopped]);

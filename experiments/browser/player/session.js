@@ -14,6 +14,8 @@ import { wait } from "./wait.js";
 /** @import { Viewing } from "./viewing.js" */
 /** @typedef {{host: Host, opening: Opening, stage: Stage, viewing: Viewing, connection: Connection}} Setting */
 
+const LONGEST_BLANK = 2000; // milliseconds of waiting for the next trial, after which the participant is told why
+
 export class Session {
   #setting;
   #place;
@@ -45,11 +47,15 @@ export class Session {
     for (;;) {
       for (const step of this.#script.steps) if (step.index === this.#place.next) await this.#take(step);
       if (this.#script.complete) break;
-      await this.#waitFor(texts.connecting, async () => {
-        await connection.drained();
-        this.#script = await connection.insist(() => /** @type {Required<Host>} */ (host).more());
-        await pictures.load(this.#script.pictures, connection);
-      });
+      await this.#waitFor(
+        texts.connecting,
+        async () => {
+          await connection.drained();
+          this.#script = await connection.insist(() => /** @type {Required<Host>} */ (host).more());
+          await pictures.load(this.#script.pictures, connection);
+        },
+        LONGEST_BLANK,
+      );
     }
     stage.progress = 0;
     await this.#waitFor(texts.saving, () => connection.drained());
@@ -131,10 +137,11 @@ export class Session {
   /**
    * @param {string} text
    * @param {(report: (share: number) => void) => Promise<void>} work
+   * @param {number} [unnoticed]
    */
-  async #waitFor(text, work) {
+  async #waitFor(text, work, unnoticed) {
     const { stage, connection } = this.#setting;
-    const { noticed } = await stage.waitFor(connection, text, work);
+    const { noticed } = await stage.waitFor(connection, text, work, unnoticed);
     this.#isReturning ||= noticed;
   }
 

@@ -93,6 +93,7 @@ class Table {
       this.done,
     );
     this.whole = element("div", "sort", header, this.surface);
+    this.whole.addEventListener("pointerdown", () => this.#held || this.#enlarge(null));
     this.draw();
   }
 
@@ -177,7 +178,8 @@ class Table {
     const button = this.#target(element("button", "face", canvas), card);
     button.setAttribute("aria-label", String(card + 1));
     button.addEventListener("pointerenter", () => this.#held || this.#enlarge(card));
-    button.addEventListener("pointerleave", () => this.#enlarge(null));
+    // A finger leaves as it lifts, so the large copy of a face that was tapped stays until the next touch.
+    button.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.#enlarge(null));
     button.addEventListener("focus", () => button.matches(":focus-visible") && this.#enlarge(card));
     button.addEventListener("blur", () => this.#held || this.#enlarge(null));
     button.addEventListener("pointerdown", (event) => {

@@ -26,6 +26,7 @@ export class Stage {
     elsewhere: "The study is open in another tab or window.",
     bad_link: "This link does not work.",
     failed: "Something has gone wrong. Please reload this page.",
+    too_old: "This browser is too old for the study. Please open the same link in a newer one.",
     code: "Your completion code is",
     leave: "Finish and return",
   };
@@ -146,9 +147,10 @@ export class Stage {
    * @param {Connection} connection
    * @param {string} text
    * @param {(report: (share: number) => void) => Promise<T>} work
+   * @param {number} [unnoticed] Milliseconds.
    * @returns {Promise<{result: T, noticed: boolean}>}
    */
-  async waitFor(connection, text, work) {
+  async waitFor(connection, text, work, unnoticed = UNNOTICED_WAIT) {
     const [bar, words] = [element("progress", ""), element("div", "")];
     const cover = element("div", "cover", element("section", "card narrow", words, bar));
     cover.setAttribute("role", "status");
@@ -160,7 +162,7 @@ export class Stage {
       words.replaceChildren(prose(said));
       this.main.inert = true;
       document.body.append(cover);
-    }, UNNOTICED_WAIT);
+    }, unnoticed);
     try {
       const result = await work((share) => (bar.value = share));
       return { result, noticed: cover.isConnected };

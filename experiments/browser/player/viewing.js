@@ -10,7 +10,7 @@ import { frameOf } from "./timeline.js";
 /** @import { Frame, Opening } from "./types.js" */
 
 const CARD = { long: 8.56, short: 5.398 }; // cm, of a bank card (ISO/IEC 7810, ID-1)
-const PIXELS_PER_CM = { min: 20, max: 90, usual: 45 };
+const PIXELS_PER_CM = { min: 20, max: 90, first: 30 }; // it starts too small for nearly any screen
 const SMALLEST_SORTED = 32; // pixels across a face in a sort
 const TO_SPARE = 12; // pixels, so that a slight change of the window does not stop the session
 const SHRINKING = 0.02; // of the size that was asked for, at each step
@@ -95,9 +95,10 @@ export class Viewing {
    */
   async #askForFullScreen(name, text) {
     let request = Promise.resolve();
-    await choose(this.#stage, name, [prose(text)], [this.#stage.texts.enter_full_screen], () => {
+    const atOnce = () => {
       request = document.documentElement.requestFullscreen({ navigationUI: "hide" });
-    });
+    };
+    await choose(this.#stage, name, [prose(text)], [this.#stage.texts.enter_full_screen], { atOnce });
     // Some browsers and frames never allow it. The session then goes on in the window, and its journal says so.
     await request.catch(() => (this.#wantsFullScreen = false));
   }
@@ -106,7 +107,7 @@ export class Viewing {
     const [stage, { distance_cm }] = [this.#stage, this.#opening];
     const drawing = element("div", "bank-card");
     const slider = Object.assign(element("input", ""), { type: "range", step: "0.1" });
-    Object.assign(slider, { min: PIXELS_PER_CM.min, max: PIXELS_PER_CM.max, value: PIXELS_PER_CM.usual });
+    Object.assign(slider, { min: PIXELS_PER_CM.min, max: PIXELS_PER_CM.max, value: PIXELS_PER_CM.first });
     slider.setAttribute("aria-label", stage.texts.card);
     const [width, height] = innerWidth < 600 ? [CARD.short, CARD.long] : [CARD.long, CARD.short];
     const resize = () => sized(drawing, { width: width * slider.valueAsNumber, height: height * slider.valueAsNumber });
@@ -114,7 +115,7 @@ export class Viewing {
     slider.addEventListener("input", resize);
     const distance = distance_cm ? `\n\n${fillIn(stage.texts.distance, { cm: distance_cm })}` : "";
     const content = [prose(stage.texts.card + distance), slider, element("div", "ruler", drawing)];
-    await choose(stage, "card", content, [nextLabel(stage)]);
+    await choose(stage, "card", content, [nextLabel(stage)], { toSetFirst: slider });
     return slider.valueAsNumber;
   }
 
