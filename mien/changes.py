@@ -1,24 +1,31 @@
-"""What has changed since the stimuli were made, or since a session was run, that may not change."""
+"""What may not change, and has: since the stimuli were made, a session was run, or an archive for JATOS was written."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import facemodel
 import stimuli
 from facemodel.roster import written_id
-from mien_io import MienError, Spellings, differences, fold_cell, has_digest, raise_all
+from mien_io import MienError, Spellings, differences, fold_cell, has_digest, raise_all, some
+from mien_io.records.events import Design
 from mien_io.records.journal import Session
 from mien_io.records.manifest import Picture, file_of
 from mien_io.tables.writing import unguarded
 
 from . import sources
 from .folder import Folder
+from .jatos.records import read_records, record_files
 from .settings import without_sets
+from .stored import journal_files
 
 PORTRAITS_COMPARED = 20
 
 
 def require_current_stimuli(study: Folder) -> None:
-    """Refuse stimuli that study.toml or faces.csv no longer describes. Spare sets do not count."""
+    """Refuse stimuli that study.toml or faces.csv no longer describes. Spare sets do not count.
+
+    A study that has an archive for JATOS must also still have the stimuli and the design of that archive.
+    """
     then = without_sets(study.manifest.settings, study.manifest.spare_sets)
     now = without_sets(study.settings.stimulus_settings(), spare_sets(study))
     for path, changes in [
@@ -28,7 +35,31 @@ def require_current_stimuli(study: Folder) -> None:
         if changes:
             seen = "People have seen them, so set it back, or make a new study."
             fix = seen if study.has_sessions else "Run mien stimuli again."
+            if (records := record_files(study.paths)) and not journal_files(study.paths.raw):
+                fix = _held_by_jatos(records)
             raise MienError(f"{path}: since the stimuli were made, {'; '.join(changes[:5])}. {fix}")
+    require_design_of_archives(study)
+
+
+def require_design_of_archives(study: Folder) -> None:
+    """Refuse a design whose sessions could not be pooled with those that JATOS may be running now."""
+    for record in read_records(study.paths):
+        if changes := _changes_to_design(record.description.design, study.design()):
+            raise MienError(
+                f"{study.file}: since mien jatos was run, {'; '.join(changes[:5])}. {_held_by_jatos([record.path])}"
+            )
+
+
+def _held_by_jatos(records: list[Path]) -> str:
+    return (
+        "People may be taking part through JATOS, so set it back, or make a new study. If nobody has taken part but "
+        f"in a pilot, delete the study in JATOS and move {some(records)} out of this study."
+    )
+
+
+def _changes_to_design(then: Design, now: Design) -> list[str]:
+    changes = differences(*(design.model_dump(exclude={"allocation"}) for design in (then, now)))
+    return ["the stimuli were changed" if change.startswith("stimuli ") else change for change in changes]
 
 
 def spare_sets(study: Folder) -> set[str]:
@@ -73,10 +104,11 @@ def require_sound_directions(study: Folder) -> None:
 
 def require_one_design(study: Folder, sessions: list[Session]) -> None:
     """Refuse sessions that may not be pooled with those that the study would run now."""
-    design = study.design().model_dump(exclude={"allocation"}) if sessions else {}
+    if not sessions:
+        return
+    design = study.design()
     for session in sessions:
-        if changes := differences(session.header.design.model_dump(exclude={"allocation"}), design):
-            changes = ["the stimuli were changed" if change.startswith("stimuli ") else change for change in changes]
+        if changes := _changes_to_design(session.header.design, design):
             raise MienError(
                 f"{session.path}: run under another design. Since then, {'; '.join(changes)}. "
                 + (

@@ -14,6 +14,7 @@ from mien_io.records.manifest import Manifest, read_manifest
 from mien_io.settings import checked_settings, read_toml
 from mien_io.tables.reading import UNREADABLE
 
+from .jatos.records import record_files
 from .paths import Paths
 from .settings import StudySettings
 from .stored import batch_files, journal_files
@@ -57,8 +58,8 @@ class Folder:
 
     @property
     def has_sessions(self) -> bool:
-        """Whether people have seen the stimuli."""
-        return bool(journal_files(self.paths.raw))
+        """Whether people have seen the stimuli, or may have: an archive for JATOS runs without mien's knowing."""
+        return bool(journal_files(self.paths.raw) or record_files(self.paths))
 
     @cached_property
     def manifest(self) -> Manifest:

@@ -14,6 +14,7 @@ class Paths:
         self.withdrawals = data / "withdrawn.json"
         self.online = root / "online"  # outside data/, which labs pass around
         self.recruitment, self.server_secret = self.online / "recruitment.csv", self.online / "secret.txt"
+        self.jatos, self.jatos_runs = self.online / "jatos", self.online / "jatos-results.csv"
 
     @property
     def simulated(self) -> "Paths":

@@ -1,4 +1,4 @@
-"""mien merge: bring in the sessions from other PCs' copies of the study."""
+"""mien merge: bring in the sessions from other PCs' copies of the study, and from the results that JATOS exports."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -15,6 +15,9 @@ from mien_io.records.journal import Session, file_name, read_journal
 from .. import changes, locking, responses
 from ..erasing import erase
 from ..folder import Folder
+from ..jatos.merging import Merged, merge_results
+from ..jatos.results import is_results
+from ..online.recruitment import add_recruits, read_recruits
 from ..sharing import keys
 from ..stored import SET_ASIDE, Stored, further, read_stored, stored_withdrawals
 from . import importing
@@ -24,7 +27,11 @@ LISTS = {"participants", "namesakes", "same_wording"}  # under [exclusions]. The
 
 def merge(transaction: Transaction, study: Folder, others: Sequence[Path]) -> list[str]:
     """What happened, in sentences. Nothing is copied unless all of it can be, and the other copies are only read."""
+    exports = [other for other in others if is_results(other)]
+    others = [other for other in others if other not in exports]
     for other in others:
+        if other.suffix.lower() in (".jrzip", ".zip", ".txt") and not other.exists():
+            raise MienError(f"{other}: there is no such file.")
         if not (other / "study.toml").is_file():
             raise MienError(f"{other / 'study.toml'}: missing, so this is not a copy of a study.")
     locking.lock(study.paths, transaction)
@@ -56,16 +63,22 @@ def merge(transaction: Transaction, study: Folder, others: Sequence[Path]) -> li
         transaction.hold(holding(path, session.id))
         transaction.write(path, read_journal(session.path))
     lines += said
+    recruits = (recruit for copy in copies for recruit in read_recruits(copy.paths))
+    arrived = {session.id for session in incoming}
+    add_recruits(study.paths, (recruit for recruit in recruits if recruit.session in arrived), transaction)
     if withdrawals != ours or here.withdrawn:
         removed = erase(transaction, study, withdrawals)
         lines += [*(f"Removed someone who withdrew from {path}." for path in removed), *removed.notes]
         lines += keys.reminders(study)
+    from_jatos = merge_results(transaction, study, exports) if exports else Merged()  # now that all withdrawals are in
+    lines += from_jatos.lines
 
     gathered = responses.gather(study)
     if gathered.trials:
         responses.write_tidy(transaction, study, gathered)
     longer = sum(session.id in places for session in incoming)
-    lines.insert(0, f"Brought in {len(incoming) - longer} new sessions, and {longer} that had gone further.")
+    new, longer = len(incoming) - longer + from_jatos.new, longer + from_jatos.longer
+    lines.insert(0, f"Brought in {new} new sessions, and {longer} that had gone further.")
     for one in (gathered.participants[session.id] for session in gathered.sessions):
         lines += [f"Kept but not analysed: {one.id} (session {one.session}): {why}." for why in one.excluded]
     return lines + gathered.imported.summary(gathered.excluded)

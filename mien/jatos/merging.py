@@ -1,0 +1,160 @@
+"""Which of the sessions in JATOS's results count, and storing them. Merging the same results again changes nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from experiments.journal import holding
+from mien_io import Transaction, harmless, some
+from mien_io.progress import track
+from mien_io.records.journal import Session, encode, file_name
+
+from .. import changes
+from ..folder import Folder
+from ..online.recruitment import Recruit, add_recruits, read_recruits
+from ..responses.exclusions import unfinished_task
+from ..stored import Stored, further, read_stored
+from .records import ArchiveRecord, read_records
+from .replay import Replayed, design_as_shown, replay, session_id
+from .results import Results, read_results
+from .runs import add_runs
+
+
+@dataclass
+class Merged:
+    new: int = 0
+    longer: int = 0
+    lines: list[str] = field(default_factory=list)  # what happened, in sentences
+
+
+@dataclass(frozen=True)
+class _Go:
+    """One session in the results."""
+
+    session: Session
+    recruitment_id: str | None
+    archive: str
+    runs: set[int]
+    marks: set[object]  # which two goes of one person share: the participant's id, and any run that JATOS vouches for
+
+
+def merge_results(transaction: Transaction, study: Folder, exports: Sequence[Path]) -> Merged:
+    """Turn exported results into journals. The transaction must hold the study's lock."""
+    results, stored, merged = read_results(exports), read_stored(study.paths), Merged()
+    if results.unreadable:
+        count = len(results.unreadable)
+        merged.lines.append(f"Left out {count} lines that are damaged or are not mien's: {_places(results.unreadable)}.")
+    goes = _goes(study, results, stored, merged.lines)
+    here, aside = {session.id: session for session in stored.sessions}, {one.session: one for one in stored.set_aside}
+    firsts: dict[object, Session] = {session.participant: session for session in stored.sessions}
+    recruits, runs, passed_over = [], [], Counter[str]()
+    withdrawn = {mark for go in goes if _withdrew(go.session, stored) for mark in go.marks}
+    # Those that are stored come first, so that a later export never takes a session away.
+    for go in sorted(goes, key=lambda go: (go.session.id not in here, go.session.header.time, go.session.id)):
+        session = go.session
+        first = next((firsts[mark] for mark in sorted(go.marks, key=str) if mark in firsts), session)
+        if session.id not in here and go.marks & withdrawn:
+            passed_over["of people who withdrew. JATOS still holds them, so delete them there"] += 1
+        elif not session.responses:
+            passed_over["that were left before the first response"] += 1
+        elif session.header.source == "pilot":
+            transaction.write(study.paths.pilot / file_name(session.header), encode([session.header, *session.events]))
+            passed_over[f"that were pilots, started from JATOS's own pages. They are in {study.paths.pilot}"] += 1
+        elif session.id in aside and not aside[session.id].is_spare:
+            merged.lines.append(f"Left out {session.participant}, who is set aside in {aside[session.id].path}.")
+        elif session.id not in here and first.id != session.id and not _came_before(session, first, here):
+            state = "finished" if session.finished else "unfinished"
+            merged.lines.append(
+                f"Left out a second go of {first.participant}, which is {state} (JATOS's result "
+                f"{some(sorted(go.runs))}). Their first, session {first.id}, counts."
+            )
+            runs += [(first, go.archive, run) for run in go.runs]
+        else:
+            session = _store(transaction, study, session, here.get(session.id), merged)
+            firsts |= {mark: session for mark in go.marks if mark not in firsts}
+            runs += [(session, go.archive, run) for run in go.runs]
+            if go.recruitment_id:
+                finished = not unfinished_task(session)
+                recruits.append(Recruit(go.recruitment_id, session.participant, session.id, finished))
+    merged.lines += [f"Left out {count} sessions {why}." for why, count in passed_over.items()]
+    add_recruits(study.paths, recruits, transaction)
+    add_runs(transaction, study.paths, runs)
+    merged.lines = list(map(harmless, merged.lines))
+    return merged
+
+
+def _goes(study: Folder, results: Results, stored: Stored, lines: list[str]) -> list[_Go]:
+    """Every session that the results hold. What could not be read is added to `lines`."""
+    records = {record.description.archive: record for record in read_records(study.paths)}
+    changes.require_design_of_archives(study)
+    designs = {archive: design_as_shown(study, record) for archive, record in records.items()}
+    # Someone who was here before, as through mien serve, keeps the id that they have.
+    known = {recruit.recruitment_id: recruit.participant for recruit in read_recruits(study.paths)}
+    goes, strange = [], []
+    for (archive, token), sent in track(results.sent.items(), "Reading the sessions", len(results.sent)):
+        if archive not in records:
+            strange.append(f"{archive} (from {sent.in_order()[0].place})")
+            continue
+        replayed = replay(records[archive], designs[archive], token, sent)
+        if not stored.withdrawals.has_session(session_id(records[archive], token)):
+            lines += _refusals(records[archive], token, replayed)
+        if session := replayed.session:
+            if session.header.source != "pilot" and replayed.recruitment_id in known:
+                session.header = replace(session.header, participant=known[replayed.recruitment_id])
+            marks = {session.participant, *((archive, run) for run in sent.runs)}
+            goes.append(_Go(session, replayed.recruitment_id, archive, replayed.runs, marks))
+    if strange:
+        lines.append(
+            f"Left out {len(strange)} sessions of archives that have no record in {study.paths.jatos}: "
+            f"{some(strange, 3)}. If this study made them, put the record back and merge again."
+        )
+    return goes
+
+
+def _refusals(record: ArchiveRecord, token: str, replayed: Replayed) -> list[str]:
+    """A sentence on the lines of one session that were left out, if any were."""
+    if not replayed.refused:
+        return []
+    (place, why), *others = replayed.refused
+    session, rest = replayed.session, f" So were {_places([place for place, _ in others])}." if others else ""
+    kept = f"keeps {len(session.responses)} of its {len(session.trials)} responses" if session else "cannot be read"
+    return [f"{place}: was left out. {why}{rest} Session {session_id(record, token)} {kept}."]
+
+
+def _places(places: list[str]) -> str:
+    return "; ".join(places[:5]) + (f" and {len(places) - 5} more" if len(places) > 5 else "")
+
+
+def _withdrew(session: Session, stored: Stored) -> bool:
+    """A participant's id is made from their recruitment id, so this also knows a go that was never merged."""
+    is_person = session.header.source != "pilot"
+    return stored.withdrawals.has_session(session.id) or (
+        is_person and stored.withdrawals.has_participant(session.participant)
+    )
+
+
+def _came_before(session: Session, first: Session, here: dict[str, Session]) -> bool:
+    """Whether an earlier export lacked a person's first go. Both are then stored, and excluded for their like ids."""
+    times = session.header.time, first.header.time
+    return first.id in here and session.participant == first.participant and min(times) != first.header.time
+
+
+def _store(transaction: Transaction, study: Folder, session: Session, ours: Session | None, merged: Merged) -> Session:
+    """Write a session that is new, or has gone further. Gives the session as the study now has it."""
+    if ours:
+        session.header, session.path = ours.header, ours.path
+        if not (longest := further(ours, session)):
+            merged.lines.append(
+                f"{ours.path}: these results hold other responses for this session. Those that were merged first stay."
+            )
+        if longest is not session:
+            return ours
+        merged.longer += 1
+    else:
+        session.path = study.paths.raw / file_name(session.header)
+        merged.new += 1
+    transaction.make_folder(session.path.parent)
+    with holding(session.path, session.id):  # only while it is written: a system allows few files to be open at once
+        transaction.write(session.path, encode([session.header, *session.events]))
+    return session

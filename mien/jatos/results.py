@@ -1,0 +1,126 @@
+"""Reading the results that JATOS exports: its results archive, packed or unpacked, or its plain text.
+
+They hold the lines that page/log.js appended, one JSON object a line. A participant's browser can append anything, so
+a line is tied to its session only by that session's token, which no other participant can know.
+"""
+
+import re
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Annotated, Any, NamedTuple
+
+from pydantic import Field, StrictInt, ValidationError
+
+from mien_io import MienError, files_under, list_folder
+from mien_io.records.base import Record
+
+DATA_FILE = re.compile(r"(?:^|/)study_result_(\d{1,18})/comp-result_\d+/data\.txt$")
+LONGEST_LINE = 100_000  # bytes. The player's messages are a fifth of that at most.
+
+
+class Content(Record):
+    archive: Annotated[str, Field(pattern="^j[0-9a-f]{8}$")]
+    token: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+    number: Annotated[StrictInt, Field(ge=0, le=10**9)]  # of the line, among its session's
+    sitting: dict[str, Any] | None = None
+    message: dict[str, Any] | None = None
+
+
+class Line(NamedTuple):
+    place: str  # its file and its number there
+    content: Content
+
+
+@dataclass
+class Sent:
+    """All that came with one token."""
+
+    lines: dict[bytes, Line] = field(default_factory=dict)  # by their text, since a line may be sent many times
+    runs: set[int] = field(default_factory=set)  # the study results that hold them, if the export says so
+
+    def in_order(self) -> list[Line]:
+        return sorted(self.lines.values(), key=lambda line: line.content.number)
+
+
+@dataclass
+class Results:
+    sent: dict[tuple[str, str], Sent] = field(default_factory=lambda: defaultdict(Sent))  # by archive and token
+    unreadable: list[str] = field(default_factory=list)  # the places of lines that belong to no session
+
+
+def is_results(path: Path) -> bool:
+    """Whether a path is meant as JATOS's results, and not as a copy of the study."""
+    if path.is_dir():
+        is_a_study = (path / "study.toml").exists()
+        return not is_a_study and any(entry.name.startswith("study_result_") for entry in list_folder(path))
+    return path.is_file() and path.name != "study.toml"
+
+
+def read_results(paths: Iterable[Path]) -> Results:
+    """The lines of several exports. One that holds no line of mien's is refused."""
+    results, seen = Results(), dict[bytes, Sent]()
+    for path in paths:
+        found = False
+        try:
+            for name, run, file in _data_files(path):
+                for number, text in _lines(file):
+                    place = f"{name}, line {number}"
+                    if text not in seen and (content := _parsed(text)):
+                        seen[text] = results.sent[content.archive, content.token]
+                        seen[text].lines[text] = Line(place, content)
+                    if text in seen:
+                        found = True
+                        seen[text].runs.update([] if run is None else [run])
+                    else:
+                        results.unreadable.append(place)
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError):
+            raise MienError(f"{path}: is a damaged archive. Export the results from JATOS again.") from None
+        if not found:
+            raise MienError(
+                f"{path}: holds no results of a study that mien jatos made. In JATOS, export the results as a JATOS "
+                "Results Archive, or as Data only."
+            )
+    return results
+
+
+def _data_files(path: Path) -> Iterator[tuple[str, int | None, IO[bytes]]]:
+    """Each file's name, the id of its study result if that is known, and the file. Nothing is unpacked to the disk."""
+    if path.is_dir():
+        for inside in files_under(path):
+            if found := DATA_FILE.search(inside.as_posix()):
+                with inside.open("rb") as file:
+                    yield str(inside), int(found[1]), file
+        return
+    with path.open("rb") as file:
+        is_packed = file.read(2) == b"PK"  # and not by its end, which in plain text a participant has written
+        file.seek(0)
+        if not is_packed:
+            yield str(path), None, file
+            return
+        with zipfile.ZipFile(file) as archive:
+            for member in archive.infolist():
+                if found := DATA_FILE.search(member.filename.replace("\\", "/")):
+                    with archive.open(member) as packed:
+                        yield f"{path}, {found[0].lstrip('/')}", int(found[1]), packed
+
+
+def _lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Those that are not blank, with their numbers. One that is too long comes as an empty one, and takes no memory."""
+    for number, text in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 1):
+        if len(text) == LONGEST_LINE and not text.endswith(b"\n"):
+            while text and not text.endswith(b"\n"):
+                text = file.readline(LONGEST_LINE)
+            yield number, b""
+        elif stripped := text.removeprefix(b"\xef\xbb\xbf").strip():
+            yield number, stripped
+
+
+def _parsed(text: bytes) -> Content | None:
+    try:
+        return Content.model_validate_json(text)
+    except ValidationError:
+        return None
