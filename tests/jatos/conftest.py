@@ -7,10 +7,11 @@ from tests.cartoons import draw_faces
 from tests.studies import edit
 
 LOOK = {"type": "trials", "timeline": [{"show": "picture"}], "faces": 4, "question": "Have you seen this face?"}
+LOOK |= {"response": {"options": {"f": "seen", "j": "unseen"}}}
 DESIGN = {
     "groups": {"first": ["look", "about"], "second": ["look", "about"]},
     "tasks": {
-        "look": LOOK | {"response": {"options": {"f": "seen", "j": "unseen"}}, "between": {"mood": ["calm", "tense"]}},
+        "look": LOOK | {"factors": {"mood": ["calm", "tense"]}, "between": ["mood"]},
         "about": {"type": "questions", "ask": {"hand": {"text": "Which hand?", "options": ["Left", "Right"]}}},
     },
     "display": {"blank": 0},

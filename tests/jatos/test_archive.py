@@ -68,7 +68,7 @@ def test_a_staircase_is_refused_with_the_reason(preset_faces, tmp_path):
     [
         ("study.toml", {}, "ends in .jzip"),
         ("study.jzip", {"online.participants": 0}, "plans for 1 to 10,000"),
-        ("study.jzip", {"tasks.look": LOOK | {"repeats": 1300, "response": {"options": {"f": "a", "j": "b"}}}}, "5,000"),
+        ("study.jzip", {"tasks.look": LOOK | {"faces": 6, "repeats": 1000}}, "5,000"),
         ("study.jzip", {"pictures.width": 80}, "Run mien stimuli again"),
     ],
 )
