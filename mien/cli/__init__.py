@@ -13,7 +13,7 @@ import mien
 from mien_io import explained, harmless
 
 from ..presets import LISTED
-from . import importing, landmarks, new_photographs, power, sessions, withdrawing
+from . import importing, jatos, landmarks, new_photographs, power, sessions, withdrawing
 from .advice import command, to_open
 from .arguments import HERE, StudyMayBeLeftOut, StudyPath
 from .stopping import run_until_ctrl_c
@@ -161,6 +161,7 @@ app.command()(sessions.run)
 app.command()(sessions.serve)
 app.command()(sessions.shortcut)
 app.command()(sessions.status)
+app.command(cls=StudyMayBeLeftOut)(jatos.jatos)
 app.command(cls=StudyMayBeLeftOut)(sessions.merge)
 app.command("import", cls=StudyMayBeLeftOut)(importing.import_responses)
 app.command()(power.power)

@@ -97,7 +97,7 @@ def status(study: StudyPath = HERE) -> None:
 
 
 def merge(study: StudyPath = HERE, *, others: Annotated[list[Path], typer.Argument(metavar="OTHER...")]) -> None:
-    """Bring in the sessions from other PCs' copies of the study. Of two or more folders, the first is STUDY."""
+    """Bring in the sessions from other PCs' copies, or from JATOS's results. Of two or more, the first is STUDY."""
     print(*mien.Study(study).merge(*others), sep="\n")
     if (HERE / "study.toml").is_file() and not any(map(HERE.samefile, [study, *others])):
         print(f"That was a merge into {study}, which was named first. The study in the current folder is unchanged.")

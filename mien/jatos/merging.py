@@ -44,7 +44,9 @@ def merge_results(transaction: Transaction, study: Folder, exports: Sequence[Pat
     results, stored, merged = read_results(exports), read_stored(study.paths), Merged()
     if results.unreadable:
         count = len(results.unreadable)
-        merged.lines.append(f"Left out {count} lines that are damaged or are not mien's: {_places(results.unreadable)}.")
+        merged.lines.append(
+            f"Left out {count} lines that are damaged or are not mien's: {_places(results.unreadable)}."
+        )
     goes = _goes(study, results, stored, merged.lines)
     here, aside = {session.id: session for session in stored.sessions}, {one.session: one for one in stored.set_aside}
     firsts: dict[object, Session] = {session.participant: session for session in stored.sessions}

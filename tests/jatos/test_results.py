@@ -104,7 +104,6 @@ def test_a_later_export_lengthens_a_session_and_an_earlier_one_does_not_shorten_
 def test_a_recruitment_id_is_only_in_its_table(lab):
     lab.take_part(0, PROLIFIC)
     assert PROLIFIC not in lab.merge()
-    lab.study.analyze()
     assert [name for name, content in lab.files().items() if PROLIFIC.encode() in content] == ["online/recruitment.csv"]
 
 

@@ -4,14 +4,14 @@ import { freePlan, Lease } from "./leases.js";
 import { Log } from "./log.js";
 import { play, Stop } from "./player/player.js";
 
-/** @typedef {import("./types.js").Study} Study */
-/** @typedef {import("./types.js").Ending} Ending */
+/** @import { Arrival, Ending, Message } from "./player/types.js" */
+/** @import { Jatos, Study } from "./types.js" */
 
 const REQUEST_MS = 60_000;
 const CLOSING_MS = 15_000; // for each step that should not keep someone from their completion code
 const CLOCKS_AGREE_SECONDS = 5; // the server tells its time only to the second
 
-/** @type {import("./types.js").Jatos} */
+/** @type {Jatos} */
 const jatos = Reflect.get(window, "jatos");
 
 /** @param {string} address */
@@ -58,15 +58,17 @@ class Visit {
 
   open() {
     const { study, log } = this;
-    if (study.needsId && !this.id && !this.isPilot) throw new Stop("link");
-    if (log.state.ended) throw new Stop("done", this.#completion());
+    if (study.needsId && !this.id && !this.isPilot) throw new Stop("link", null, study.opening);
+    if (log.state.ended) throw new Stop("done", this.#completion(), study.opening);
     const hasBegun = log.state.count > 0;
     const { [log.state.lease]: own, ...others } = jatos.batchSession.getAll();
-    if (!(hasBegun || own || this.isPilot) && freePlan(study, others, this.now()) === null) throw new Stop("closed");
+    if (!(hasBegun || own || this.isPilot) && freePlan(study, others, this.now()) === null) {
+      throw new Stop("closed", null, study.opening);
+    }
     return { opening: study.opening, session: hasBegun ? log.state.lease : null };
   }
 
-  /** @param {any} arrival */
+  /** @param {Arrival} arrival */
   async begin({ pending, ...arrival }) {
     const { study, log } = this;
     log.takeOver();
@@ -90,7 +92,7 @@ class Visit {
     return { ...script, session: log.state.lease, place: log.state.place, now: this.now() };
   }
 
-  /** @param {Parameters<Log["addMessages"]>[0]} messages */
+  /** @param {Message[]} messages */
   async send(messages) {
     this.log.addMessages(messages);
     await this.log.send();
@@ -108,7 +110,7 @@ class Visit {
   /** @param {Ending} ending */
   addressed(ending) {
     const url = ending.url?.replaceAll(this.study.idPlace, encodeURIComponent(this.id ?? ""));
-    return this.isPilot ? this.study.pilot : { code: ending.code ?? undefined, url };
+    return this.isPilot ? this.study.pilot : { ...ending, url };
   }
 
   #completion() {

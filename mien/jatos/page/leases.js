@@ -1,7 +1,8 @@
 // Sharing out the plans through JATOS's batch session, which every participant can read and which names nobody.
 // It has an entry for each person who began: their plan, and the time at which their lease runs out or "done".
 
-/** @typedef {import("./types.js").Study} Study */
+/** @import { BatchSession, Study } from "./types.js" */
+
 /** @typedef {[plan: number, until: number | "done"]} Entry */
 
 const ATTEMPTS = 8;
@@ -53,7 +54,7 @@ export class Lease {
   #queue = Promise.resolve();
 
   /**
-   * @param {import("./types.js").BatchSession} batch
+   * @param {BatchSession} batch
    * @param {Study} study
    * @param {string} name Of this person's entry.
    * @param {() => number} now In seconds, on a clock that all participants share.

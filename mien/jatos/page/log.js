@@ -4,13 +4,18 @@
 
 import { advance, START, Stop } from "./player/player.js";
 
+/** @import { Message, Place } from "./player/types.js" */
+/** @import { Jatos } from "./types.js" */
+
+/** @typedef {{sitting?: object, message?: Message}} Entry */
+
 /**
  * @typedef {object} State
  * @property {string} token Ties the lines together. Only JATOS's results hold it, so nobody else can add to them.
  * @property {string} lease The name of this person's entry in the batch session.
  * @property {number | "pilot" | null} plan
  * @property {string | null} tab The one that may answer.
- * @property {typeof START} place
+ * @property {Place} place
  * @property {number} count How many lines there are.
  * @property {number} sent How many of those JATOS has acknowledged.
  * @property {boolean} ended
@@ -49,13 +54,13 @@ function write(key, value) {
 export class Log {
   #tab = randomName(8);
   #stored = false; // whether the browser's storage has named this tab
-  /** @type {{sitting?: object, message?: object}[]} */
+  /** @type {Entry[]} */
   #entries = [];
   /** @type {Set<string>} */
   #messages = new Set();
 
   /**
-   * @param {import("./types.js").Jatos} jatos
+   * @param {Jatos} jatos
    * @param {string} archive
    * @param {string} person What tells them from others who use this browser.
    */
@@ -93,7 +98,7 @@ export class Log {
     this.#add({ sitting }, this.state.place);
   }
 
-  /** @param {Parameters<typeof advance>[1][]} messages Those that the log has already are passed over. */
+  /** @param {Message[]} messages Those that the log has already are passed over. */
   addMessages(messages) {
     for (const message of messages) {
       const text = JSON.stringify(message);
@@ -122,8 +127,8 @@ export class Log {
   }
 
   /**
-   * @param {{sitting?: object, message?: object}} entry
-   * @param {typeof START} place
+   * @param {Entry} entry
+   * @param {Place} place
    */
   #add(entry, place) {
     this.#requireOwnership();

@@ -1,5 +1,7 @@
 // The shapes that this page's modules share. There is no code here.
 
+/** @import { Ending, Opening } from "./player/types.js" */
+
 /**
  * The part of jatos.js that the page uses. JATOS serves that library itself.
  * @typedef {object} Jatos
@@ -26,7 +28,7 @@
  * study.json, as archive.py writes it.
  * @typedef {object} Study
  * @property {string} archive
- * @property {any} opening
+ * @property {Opening} opening
  * @property {number} participants The study is full when so many have finished or are under way.
  * @property {number} leaseSeconds
  * @property {number} longestWait The seconds of the design's longest gap.
@@ -40,7 +42,5 @@
  * @property {Ending} declined
  * @property {Ending} pilot
  */
-
-/** @typedef {{code?: string, url?: string, text?: string}} Ending */
 
 export {};
