@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from experiments.journal import holding
 from mien_io import Transaction, harmless, some
 from mien_io.progress import track
 from mien_io.records.journal import Session, encode, file_name
@@ -102,9 +101,10 @@ def _goes(study: Folder, results: Results, stored: Stored, lines: list[str]) -> 
         if not stored.withdrawals.has_session(session_id(records[archive], token)):
             lines += _refusals(records[archive], token, replayed)
         if session := replayed.session:
-            if session.header.source != "pilot" and replayed.recruitment_id in known:
+            if replayed.recruitment_id in known:
                 session.header = replace(session.header, participant=known[replayed.recruitment_id])
-            marks = {session.participant, *((archive, run) for run in sent.runs)}
+            person = session.id if session.header.source == "pilot" else session.participant
+            marks = {person, *((archive, run) for run in sent.runs)}
             goes.append(_Go(session, replayed.recruitment_id, archive, replayed.runs, marks))
     if strange:
         lines.append(
@@ -156,7 +156,5 @@ def _store(transaction: Transaction, study: Folder, session: Session, ours: Sess
     else:
         session.path = study.paths.raw / file_name(session.header)
         merged.new += 1
-    transaction.make_folder(session.path.parent)
-    with holding(session.path, session.id):  # only while it is written: a system allows few files to be open at once
-        transaction.write(session.path, encode([session.header, *session.events]))
+    transaction.write(session.path, encode([session.header, *session.events]))
     return session

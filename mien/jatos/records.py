@@ -42,7 +42,7 @@ class Description(Record):
         return digest([self.secret, *facts])
 
     def participant_id(self, recruitment_id: str | None, run_uuid: str = "") -> str:
-        """A run's uuid, unlike its number or its worker's, cannot be guessed by someone who would pass for its owner."""
+        """A run's uuid, unlike its number or its worker's, cannot be guessed by another participant."""
         code = self.code("recruit", recruitment_id) if recruitment_id else self.code("run", run_uuid)
         return f"jatos-{code[:10]}"
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictInt, ValidationError
+from pydantic import Field, StrictInt, TypeAdapter, ValidationError
 
 from experiments import browser
 from experiments.journal import Journal
@@ -55,9 +55,11 @@ def design_as_shown(study: Folder, record: ArchiveRecord) -> Design:
     """The study's design with the wording that an archive has, since a menu's answers are its words."""
     tasks = dict(study.settings.tasks)
     for name, task in study.settings.used_tasks.items():
-        if (then := record.description.wording.tasks[name]) != task.wording():
-            stated = task.model_dump(exclude_unset=True, exclude=task.wording_keys)
-            tasks[name] = type(task).model_validate(stated | then).with_files(study.root)
+        then, now, fields = record.description.wording.tasks[name], task.wording(), type(task).model_fields
+        changed = (key for key in then.keys() & fields.keys() if then[key] != now.get(key))
+        tasks[name] = task.model_copy(
+            update={key: TypeAdapter(fields[key].annotation).validate_python(then[key]) for key in changed}
+        )
     return study.settings.model_copy(update={"tasks": tasks})
 
 
@@ -107,7 +109,7 @@ def _sit_down(
     plan, is_pilot = record.plan(sitting.plan), sitting.plan == PILOT
     if not plan or (design.group_question and not is_pilot and arrival.group != plan.group):
         raise browser.Refused("It names a plan that this person cannot have been given.")
-    replayed.recruitment_id = checked_recruitment_id(sitting.recruitment_id)
+    replayed.recruitment_id = None if is_pilot else checked_recruitment_id(sitting.recruitment_id)
     header = Header(
         time=time,
         participant=PILOT if is_pilot else description.participant_id(replayed.recruitment_id, sitting.run_uuid),

@@ -1,6 +1,7 @@
 """mien merge of JATOS's results, with lines as the page writes them, and as it does not."""
 
 import json
+import random
 import secrets
 import shutil
 import zipfile
@@ -148,6 +149,42 @@ def test_a_forged_beginning_costs_only_its_own_session(lab, true, forged):
     assert lab.answers() == {0: WHOLE}
 
 
+def test_no_value_in_any_field_stops_the_merge_or_touches_another_session(lab):
+    def fields(value):
+        for key, inner in value.items():
+            yield value, key
+            yield from fields(inner) if isinstance(inner, dict) else ()
+
+    odd = [
+        None,
+        True,
+        -1,
+        3,
+        10**30,
+        0.5,
+        1e300,
+        "",
+        "pilot",
+        "=1+1",
+        "\0",
+        "\ud800",
+        "x" * 5000,
+        [],
+        [[0]],
+        {},
+        {"a": 1},
+    ]
+    rng, honest = random.Random(1), lab.take_part(0, PROLIFIC)
+    for number in range(300):
+        run, at = lab.take_part(1, f"forger{number}"), rng.choice([0, 0, 1, 4, 5])
+        holder, key = rng.choice(list(fields(line := json.loads(run.lines[at]))))
+        holder[key] = rng.choice(odd)
+        run.lines[at] = json.dumps(line).encode()
+    said = lab.merge()
+    assert lab.answers()[0] == WHOLE and f"study_result_{honest.id}/" not in said
+    assert said.count("was left out") > 150
+
+
 def test_of_two_answers_to_one_trial_the_first_counts(lab):
     run = lab.take_part(0)
     run.lines.insert(2, run.lines[1].replace(b'"value": 0', b'"value": 1'))
@@ -223,7 +260,7 @@ def test_a_session_that_was_set_aside_stays_aside_and_a_pilot_is_never_analysed(
 
 def test_answers_are_read_by_the_wording_that_the_archive_had(lab):
     lab.take_part(0)
-    edit(lab.study, {"tasks.about.ask.hand.options": ["Links", "Rechts"]})
+    edit(lab.study, {"tasks.about.ask.hand.options": ["Links", "Rechts"], "tasks.look.question": "Gesehen?"})
     lab.merge()
     assert lab.answers() == {0: WHOLE}
 
