@@ -55,8 +55,9 @@ def test_a_participant_gets_their_code_and_a_journal_and_no_second_go(study, sta
     visitor.page.goto(jatos.link(query=PROLIFIC))
     visitor.enter()
     for trial, key in enumerate("fjjf", 1):
-        visitor.read_messages()
-        visitor.press(key)
+        visitor.next_trial()
+        visitor.key(key)
+        visitor.wait_until_over(trial - 1)
         until(visitor, lambda trial=trial: responses_in(jatos) == trial)
     until(visitor, lambda: list(jatos.batch.values()) == [[0, "done"]])  # though the last question is unanswered
     visitor.finish()
@@ -97,15 +98,31 @@ def test_a_reload_a_dropped_connection_and_another_tab_all_go_on_with_one_sessio
 
     other = visitor.other_tab(jatos.link(worker, query))
     other.enter()
-    visitor.page.bring_to_front()
-    visitor.answer()
     visitor.wait_for("stopped")
-    other.page.bring_to_front()
     other.finish()
     (session,) = merged(study, jatos)
     assert [response.trial for response in session.responses] == [0, 1, 2, 3, 4]
     assert [resume.trial for resume in session.of_kind(Resume)] == [2, 3]
     assert list(jatos.batch.values()) == [[0, "done"]]
+
+
+def test_a_tab_that_never_hears_that_another_took_over_still_cannot_answer(study, start_jatos, visit):
+    jatos = start_jatos()
+    first = visit("about:blank")
+    first.context.add_init_script("BroadcastChannel.prototype.postMessage = () => {};")
+    first.page.goto(jatos.link("PersonalMultiple"))
+    first.enter()
+    first.answer(0)
+    second = first.other_tab(jatos.link("PersonalMultiple"))
+    second.enter()
+    first.page.bring_to_front()
+    assert first.answer(0) == 1
+    first.wait_for("stopped")
+    second.page.bring_to_front()
+    assert second.answer(1) == 1
+    until(second, lambda: responses_in(jatos) >= 2)
+    (session,) = merged(study, jatos)
+    assert [response.value for response in session.responses] == ["seen", "unseen"]
 
 
 def test_someone_who_loses_the_race_for_a_plan_takes_another_and_a_full_study_closes(study, start_jatos, visit):
