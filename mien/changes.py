@@ -58,7 +58,7 @@ def _held_by_jatos(records: list[Path]) -> str:
 
 
 def _changes_to_design(then: Design, now: Design) -> list[str]:
-    changes = differences(*(design.model_dump(exclude={"allocation"}) for design in (then, now)))
+    changes = differences(then.model_dump(exclude={"allocation"}), now.model_dump(exclude={"allocation"}))
     return ["the stimuli were changed" if change.startswith("stimuli ") else change for change in changes]
 
 

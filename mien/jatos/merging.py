@@ -104,7 +104,7 @@ def _goes(study: Folder, results: Results, stored: Stored, lines: list[str]) -> 
             if replayed.recruitment_id in known:
                 session.header = replace(session.header, participant=known[replayed.recruitment_id])
             person = session.id if session.header.source == "pilot" else session.participant
-            marks = {person, *((archive, run) for run in sent.runs)}
+            marks: set[object] = {person, *((archive, run) for run in sent.runs)}
             goes.append(_Go(session, replayed.recruitment_id, archive, replayed.runs, marks))
     if strange:
         lines.append(

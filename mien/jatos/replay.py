@@ -99,7 +99,8 @@ def _sit_down(
     """Begin the session, or note that it was resumed."""
     description, arrival = record.description, browser.read_arrival(sitting.arrival, design)
     time = datetime.fromtimestamp(round(sitting.now, 3), UTC)
-    fields = arrival.sitting("jatos") | {"wording": description.wording, "versions": description.versions}
+    fields: dict[str, Any] = {"wording": description.wording, "versions": description.versions}
+    fields = arrival.sitting("jatos") | fields
     if journal:
         session = journal.session
         assert isinstance(session.last_time, datetime)

@@ -42,6 +42,8 @@ function recruitmentId(study) {
 class Visit {
   #seated = false;
   #enough = Infinity;
+  /** @type {Lease | undefined} */
+  #lease;
 
   /**
    * @param {Study} study
@@ -73,10 +75,10 @@ class Visit {
     const { study, log } = this;
     log.takeOver();
     if (log.state.ended) throw new Stop("done", this.#completion());
-    const lease = (this.lease ??= new Lease(jatos.batchSession, study, log.state.lease, this.now));
+    this.#lease ??= new Lease(jatos.batchSession, study, log.state.lease, this.now);
     if (log.state.count === 0) {
       const group = study.answers.find(([answer]) => answer === arrival.answer)?.[1];
-      const plan = this.isPilot ? "pilot" : await lease.claim(group);
+      const plan = this.isPilot ? "pilot" : await this.#lease.claim(group);
       if (plan === null) throw new Stop("closed");
       log.update({ plan });
     }
@@ -119,7 +121,7 @@ class Visit {
 
   async #keepPlan() {
     const { plan, place } = this.log.state;
-    if (typeof plan === "number") await this.lease?.keep(plan, place.next >= this.#enough);
+    if (typeof plan === "number") await this.#lease?.keep(plan, place.next >= this.#enough);
   }
 }
 
