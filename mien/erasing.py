@@ -15,6 +15,7 @@ from mien_io.transaction import OWN_FILES
 
 from . import locking, responses
 from .folder import Folder
+from .jatos.runs import still_in_jatos, with_ids_for_jatos
 from .online import recruitment
 from .paths import Paths
 from .sharing import keys
@@ -45,6 +46,8 @@ def erase(transaction: Transaction, study: Folder, withdrawals: Withdrawals, *na
         Ids to search the user's own files for, beside the sessions' ids and their recruitment ids.
     """
     paths, removed = study.paths, Removed()
+    withdrawals = with_ids_for_jatos(paths, withdrawals)
+    removed.notes += still_in_jatos(paths, withdrawals)
     locking.clear_leftovers(paths, transaction, draft_folders=True)
     copies = [path for path in withdrawal_files(paths) if path != paths.withdrawals]
     transaction.write(paths.withdrawals, withdrawals.encode())
@@ -98,6 +101,8 @@ def _searched_files(folder: Path, study: Folder, transaction: Transaction, notes
     paths = study.paths
     for path in list_folder(folder):
         if transaction.is_waiting(path) or path in (paths.simulated.root, paths.stimuli, paths.withdrawals):
+            continue
+        if path == paths.jatos or path.suffix == ".jzip":  # these hold plans, and nothing of anyone
             continue
         if path.name == ".git":
             notes.append(f"{path}: its history may hold their responses.")

@@ -58,7 +58,7 @@ def design_as_shown(study: Folder, record: ArchiveRecord) -> Design:
         then, now, fields = record.description.wording.tasks[name], task.wording(), type(task).model_fields
         changed = (key for key in then.keys() & fields.keys() if then[key] != now.get(key))
         tasks[name] = task.model_copy(
-            update={key: TypeAdapter(fields[key].annotation).validate_python(then[key]) for key in changed}
+            update={key: TypeAdapter(fields[key].rebuild_annotation()).validate_python(then[key]) for key in changed}
         )
     return study.settings.model_copy(update={"tasks": tasks})
 

@@ -1,6 +1,8 @@
 """Withdrawing from a study on JATOS: which of its results hold each session, and keeping them from coming back."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import product
 
 from mien_io import MienError, Transaction, encode_table, read_table
 from mien_io.records.journal import Session
@@ -25,9 +27,9 @@ def add_runs(transaction: Transaction, paths: Paths, runs: Iterable[tuple[Sessio
 def with_ids_for_jatos(paths: Paths, withdrawals: Withdrawals) -> Withdrawals:
     """Add the id that each person's recruitment id gives in JATOS's results, where they may have had another go."""
     leavers = [recruit for recruit in read_recruits(paths) if withdrawals.has_session(recruit.session)]
-    for record in read_records(paths) if leavers else ():
-        for participant in (record.description.participant_id(recruit.recruitment_id) for recruit in leavers):
-            withdrawals |= Withdrawals.of(participant, [], {})
+    with suppress(MienError):  # a damaged record must not keep anyone from withdrawing
+        for record, recruit in product(read_records(paths), leavers):
+            withdrawals |= Withdrawals.of(record.description.participant_id(recruit.recruitment_id), [], {})
     return withdrawals
 
 

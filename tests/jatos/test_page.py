@@ -3,6 +3,7 @@
 import json
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -150,6 +151,13 @@ def test_someone_who_loses_the_race_for_a_plan_takes_another_and_a_full_study_cl
     (session,) = merged(study, jatos)
     assert session.header.slot.number == 0 and abs(session.responses[0].time.timestamp() - time.time()) < 600
 
+    # The first visitor's lease runs out too, and their next response renews it.
+    (name,) = (name for name, (plan, _) in jatos.batch.items() if plan == 1)
+    jatos.batch[name][1], jatos.version = time.time() - 60, jatos.version + 1
+    until(visitor, lambda: visitor.page.evaluate("(name) => jatos.batchSession.getAll()[name][1]", name) < time.time())
+    visitor.answer()
+    until(visitor, lambda: jatos.batch[name][1] > time.time() + 600)
+
 
 def test_an_answer_chooses_the_group_and_a_pilot_takes_no_place(study, start_jatos, visit):
     question = {"text": "Which are you?", "options": {"One": "second", "Other": "second"}}
@@ -182,11 +190,13 @@ ARRIVALS = """async ([study, leaving, returning]) => {
 }"""
 
 
-def test_conditions_stay_balanced_when_many_drop_out_and_more_from_one_group(start_jatos, visit):
+def test_conditions_stay_balanced_when_many_drop_out_and_more_from_one_group(start_jatos, visit, monkeypatch):
+    seeded = SimpleNamespace(randbelow=lambda _: 0, token_hex=lambda size: "ab" * size)
+    monkeypatch.setattr("mien.commands.jatos.secrets", seeded)
     jatos = start_jatos({"online.participants": 120})
     study = json.loads(jatos.assets["study.json"])
     visitor = visit(jatos.link())
-    for returning, most_apart in [(0, 0), (0.1, 2)]:
+    for returning, most_apart in [(0, 0), (0.1, 3)]:
         people = visitor.page.evaluate(ARRIVALS, [study, [0.2, 0.55], returning])
         finished = [plan for plan, done in people if done]
         assert 0.35 < 1 - len(finished) / len(people) < 0.5

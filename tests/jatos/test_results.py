@@ -9,6 +9,7 @@ from itertools import count
 
 import pytest
 
+import mien
 from mien import MienError
 from mien.folder import Folder
 from mien.online.recruitment import Recruit, add_recruits, read_recruits
@@ -228,7 +229,7 @@ def test_someone_who_withdrew_never_comes_back_and_jatos_s_copy_is_named(lab):
     first, second = lab.take_part(0, PROLIFIC), lab.take_part(2, PROLIFIC, start=START + 60)
     lab.merge()
     (recruit,) = read_recruits(lab.paths)
-    (note,) = lab.study.withdraw(recruit.participant).notes
+    (note,) = lab.study.withdraw(PROLIFIC).notes
     assert "JATOS still holds a copy" in note and f"({lab.archive})" in note and f"ID {first.id}, {second.id}" in note
     lab.take_part(3, PROLIFIC, start=START + 600)
     for name in ("results.jrzip", "results.txt"):
@@ -246,6 +247,15 @@ def test_someone_who_took_part_elsewhere_is_known_by_their_recruitment_id_even_a
     lab.study.withdraw("web-bcd")
     lab.merge()
     assert lab.answers() == {}
+
+
+def test_another_copy_of_the_study_gets_the_sessions_with_their_recruitment_ids(lab, tmp_path):
+    copy = mien.Study(shutil.copytree(lab.study.path, tmp_path / "copy"))
+    lab.take_part(0, PROLIFIC)
+    lab.merge()
+    lab.take_part(1, "another")
+    assert copy.merge(lab.study.path, lab.export())[0] == "Brought in 2 new sessions, and 0 that had gone further."
+    assert [one.recruitment_id for one in read_recruits(Folder(copy.path).paths)] == [PROLIFIC, "another"]
 
 
 def test_a_session_that_was_set_aside_stays_aside_and_a_pilot_is_never_analysed(lab):
