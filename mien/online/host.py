@@ -143,6 +143,8 @@ class Host:
     def picture(self, session: str, name: str) -> bytes | None:
         """One of a session's own pictures, by the name in its address."""
         entry = self._entry(session)
+        if self.register.is_gone(session):
+            raise Gone
         if not entry.pictures:  # the server was restarted while they were loading
             with self.register.writing(entry) as journal:
                 self._script(entry, journal.session, preload=True)
@@ -259,7 +261,7 @@ class Host:
         return script
 
     def _entry(self, session: str) -> Entry:
-        if not (entry := self.register.get(session)) or self.register.is_gone(session):
+        if not (entry := self.register.get(session)):
             raise Gone
         return entry
 

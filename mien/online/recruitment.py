@@ -6,7 +6,7 @@ These ids are personal data. This table is the only place where mien keeps them.
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 
 from filelock import FileLock, Timeout
 
@@ -64,18 +64,26 @@ def add_recruits(paths: Paths, recruits: Iterable[Recruit], transaction: Transac
     transaction
         With one, the change is undone if the command fails.
     """
-    if not (new := {recruit.session: recruit for recruit in recruits}):
+    if not (new := list(recruits)):
         return
     if transaction:
         transaction.make_folder(paths.online)
         transaction.hold(holding_table(paths))
     with holding_table(paths):
-        before = {recruit.session: recruit for recruit in read_recruits(paths)}
-        if (after := before | new) != before:
-            # Sorted, so that the table does not tell the order of arrival.
-            rows = map(asdict, sorted(after.values(), key=lambda recruit: (recruit.recruitment_id, recruit.session)))
-            content = encode_table([column.name for column in fields(Recruit)], rows)
-            (transaction.write if transaction else replace_file)(paths.recruitment, content)
+        write_recruits(paths, read_recruits(paths), new, transaction)
+
+
+def write_recruits(
+    paths: Paths, before: list[Recruit], new: list[Recruit], transaction: Transaction | None = None
+) -> list[Recruit]:
+    """As `add_recruits`, for a caller that holds the table and knows its rows. Gives the rows afterwards."""
+    by_session = {recruit.session: recruit for recruit in [*before, *new]}
+    # Sorted, so that the table does not tell the order of arrival.
+    after = sorted(by_session.values(), key=lambda recruit: (recruit.recruitment_id, recruit.session))
+    if after != before:
+        content = encode_table([column.name for column in fields(Recruit)], map(vars, after))
+        (transaction.write if transaction else replace_file)(paths.recruitment, content)
+    return after
 
 
 @contextmanager

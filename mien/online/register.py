@@ -3,6 +3,7 @@
 The study's records are read once, at the start. After that an arrival or a response reads no other session's journal.
 """
 
+import os
 import threading
 import time
 from collections import Counter
@@ -13,7 +14,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from experiments import Journal
-from mien_io import MienError, list_folder
+from mien_io import MienError
 from mien_io.records.events import Header
 from mien_io.records.journal import Session, file_name, read_session, spare_of
 
@@ -21,7 +22,7 @@ from .. import responses
 from ..paths import Paths
 from ..stored import journal_files, stored_withdrawals
 from .leases import Lease, State
-from .recruitment import Recruit, add_recruits, holding_table, read_recruits
+from .recruitment import Recruit, holding_table, read_recruits, write_recruits
 from .watching import Edition, Watched
 
 IDLE_SECONDS = 300  # after which a journal leaves the memory, until its participant comes back
@@ -105,7 +106,9 @@ class Register:
 
     def leases(self, edition: Edition) -> list[Lease]:
         """Those of the sessions that are in the study, each judged by the rules for exclusion once it is complete."""
-        names, is_withdrawn = {path.name for path in list_folder(self._folder)}, self._withdrawn.now()
+        # Trial runs may have been deleted. Making and sorting a Path for each file would take ten times as long.
+        names = set(os.listdir(self._folder) if self._folder.is_dir() else ())  # noqa: PTH208
+        is_withdrawn = self._withdrawn.now()
         entries = [one for one in list(self._entries.values()) if one.path.name in names and not is_withdrawn(one.id)]
         for entry in entries:
             self._judge(entry, edition)
@@ -121,7 +124,8 @@ class Register:
     def record_recruits(self, recruits: list[Recruit]) -> None:
         if recruits:
             with holding_table(self._paths):  # which mien withdraw holds too
-                add_recruits(self._paths, (one for one in recruits if not self._withdrawn.now()(one.session)))
+                staying = [one for one in recruits if not self._withdrawn.now()(one.session)]
+                self._recruits.was_written(write_recruits(self._paths, self._recruits.now(), staying))
 
     def tidy_up(self, edition: Edition) -> None:
         """Forget the journals of those who are away or withdrew, and mark who has finished in the table of recruits."""

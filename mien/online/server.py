@@ -24,7 +24,7 @@ from .app import Site
 from .host import Host
 
 REPEAT_SECONDS = 60  # before the same fault is told again
-SWITCH_SECONDS = 0.0005  # with Python's usual 0.005, an arrival's thread would hold up each step of a response
+SWITCH_SECONDS = 0.0001  # with Python's usual 0.005, an arrival's thread would hold up each step of a response
 OPEN_FILES = 10_240  # a connection is one, and a Mac allows 256 unless it is asked
 
 

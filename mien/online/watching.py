@@ -41,6 +41,10 @@ class Watched(Generic[Content]):
             self._last = last = current, self._read()
         return last[1]
 
+    def was_written(self, content: Content) -> None:
+        """Spare the reading of what this process has just written, while it still keeps others from the file."""
+        self._last = stamp(self._path), content
+
 
 @dataclass(frozen=True)
 class Edition:

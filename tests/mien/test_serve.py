@@ -301,7 +301,8 @@ def test_a_prolific_id_has_one_go_in_any_browser_and_is_kept_only_in_its_table(s
         elsewhere = Client(server.link, prolific_pid=PROLIFIC.upper()).begin()
         ending = {"code": CODE, "url": f"{server.link}done?cc={CODE}"}
         assert elsewhere.next == 4 and elsewhere.answer().ask("finish") == ending
-        assert Client(server.link, PROLIFIC_PID=PROLIFIC).try_to_begin() == {"stop": "done", "ending": ending}
+        again = Client(server.link, PROLIFIC_PID=PROLIFIC)
+        assert again.ask("open")["ending"] == ending and again.begin().script["steps"] == []
         study.analyze()
         study.export(tmp_path / "shared")
     (session,), (recruit,) = sessions(study), read_recruits(Folder(study.path).paths)
@@ -410,3 +411,21 @@ def test_a_completion_address_that_could_not_work_is_refused(study, url, fault):
     edit(study, {"online.completion_url": url})
     with pytest.raises(MienError, match=fault):
         study.status()
+
+
+def test_a_staircase_is_dealt_a_trial_at_a_time_and_follows_the_answers(study):
+    task = {"type": "trials", "sample": "foils", "stimuli": "strengths", "staircase": {"trials": 8, "down": 1}}
+    task |= {"timeline": [{"show": "target", "seconds": 0.2}, {"show": ["match", "foil1"], "respond": True}]}
+    edit(study, {"stimuli.strengths": {"recipe": "caricature", "faces": 4, "levels": [1.0, 0.6, 0.3]}})
+    edit(study, {"tasks.judging": task | {"response": {"pick": True}}})
+    study.stimuli()
+    with served(study) as server:
+        client = Client(server.link).begin()
+        while client.script["steps"]:
+            (step,) = client.script["steps"]
+            target, offered = (phase["pictures"][0] for phase in step["screen"]["phases"])
+            pictures = [request(server.link, "GET", "/" + address)[1] for address in (*target, *offered)]
+            client.script = client.answer(value=lambda _, own=pictures: own[1:].index(own[0])).ask("more")
+        assert client.ask("finish") == {"code": CODE}
+    rows = study.responses("judging", excluded=True)
+    assert rows.correct.all() and rows.level.is_monotonic_decreasing and (rows.level[0], rows.level[7]) == (1, 0.3)

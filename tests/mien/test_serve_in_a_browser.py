@@ -92,7 +92,8 @@ def test_a_prolific_participant_behind_a_proxy_s_sub_path_changes_tabs_is_sent_b
         first.press("main button", 0)
         first.wait_for_text("another tab")
         assert second.finish() == "end"
-        second.press("main a, main button")
+        second.page.wait_for_timeout(700)  # an earlier click is taken for the second half of a double click
+        second.press("main a")
         second.page.wait_for_url(f"{site}/complete?cc=C0DE7XQ2")
         again = second.other_tab(link)
         again.wait_for_text("Sie haben schon teilgenommen.")
