@@ -27,7 +27,7 @@ import psutil
 import mien
 from mien.paths import Paths
 from mien.stored import read_stored
-from tests.web import DEVICE, ServerProcess, response_message, small_study
+from tests.web import DEVICE, Client, ServerProcess, response_message, small_study
 
 from .measuring import heading, row, verdict
 
@@ -102,7 +102,7 @@ async def take_part(soak: Soak) -> None:
 
 
 async def run(study: mien.Study, people: int, seconds: float, kills: int) -> tuple[Soak, float, float]:
-    """The soak; the server's seconds of CPU after each start; and its peak memory."""
+    """The soak; the server's seconds of CPU, less those of starting; and its peak memory."""
     server = ServerProcess(study)
     soak, tasks, used, peak = Soak(server.port), list[asyncio.Task[Any]](), 0.0, 0.0
 
@@ -134,6 +134,22 @@ async def run(study: mien.Study, people: int, seconds: float, kills: int) -> tup
     return soak, used, peak
 
 
+def costs(study: mien.Study, count: int = 20) -> tuple[float, float]:
+    """The server's seconds of CPU for an arrival, and for a response, one at a time. Load changes these far less."""
+    server = ServerProcess(study)
+    process, used = psutil.Process(server.process.pid), []
+    try:
+        used.append(sum(process.cpu_times()[:2]))
+        clients = [Client(server.link, PROLIFIC_PID=secrets.token_hex(12)).begin() for _ in range(count)]
+        used.append(sum(process.cpu_times()[:2]))
+        for client in clients * count:
+            client.answer(1)
+        used.append(sum(process.cpu_times()[:2]))
+    finally:
+        server.kill()
+    return (used[1] - used[0]) / count, (used[2] - used[1]) / count**2
+
+
 def main(people: int = 300, seconds: int = 90, kills: int = 3) -> None:
     with tempfile.TemporaryDirectory() as folder:
         repeats = math.ceil((2 * seconds + 20 * kills + people / ARRIVALS_A_SECOND) / FACES)
@@ -141,6 +157,7 @@ def main(people: int = 300, seconds: int = 90, kills: int = 3) -> None:
         study = small_study(Path(folder) / "study", FACES, **changes)
         soak, cpu, peak = asyncio.run(run(study, people, seconds, kills))
         sessions = read_stored(Paths(study.path)).sessions
+        an_arrival, a_response = costs(study)
     stored = Counter((one.id, response.trial, response.rt) for one in sessions for response in one.responses)
     lost = sum((*key, rt) not in stored for key, rt in soak.acknowledged.items())
     doubled = stored.total() - len({key[:2] for key in stored})
@@ -165,6 +182,8 @@ def main(people: int = 300, seconds: int = 90, kills: int = 3) -> None:
         row(f"To the disk, {name}", f"median {middle:.0f} ms, 99th percentile {slow:.0f} ms; {within}")
     row("An arrival", f"median {1000 * np.median(soak.arrivals):.0f} ms")
     row("The server's CPU", f"{1000 * cpu / len(soak.acknowledged):.2f} ms a response, arrivals and pictures included")
+    alone = f"{1000 * a_response:.1f} ms a response on a new connection, and {1000 * an_arrival:.0f} ms an arrival"
+    row("The same afterwards, one at a time", f"{alone} with {FACES * repeats} trials")
     row("The server's memory", f"{peak / 1e6:.0f} MB")
     row("The machine's load", f"{psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores")
     assert not lost and not doubled and len(soak.arrivals) == len(sessions) == len(slots)

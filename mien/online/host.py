@@ -32,6 +32,7 @@ Json = dict[str, Any]
 Reason = Literal["closed", "done", "elsewhere", "link", "refused"]
 UNGUESSABLE = 16  # characters. Prolific's ids have 24, and SONA's codes as few as 2.
 MOST_SITTINGS = 200
+RECHECK_SECONDS = 60  # of a study that failed the checks, since it may be mended in a file that is not watched
 
 
 class Stop(Exception):
@@ -64,6 +65,7 @@ class Host:
         self.edition = Edition.of(study, ready.pictures)
         self.secret = Secret.of(study.paths)
         self.problem: str | None = None  # why the study, as it is on the disk now, may not be begun
+        self._checked = time.monotonic()
         self.register = Register(study.paths, self.secret.station, pilot)
         self.register.take_in(self.edition, ready.gathered)
         self._versions, self._arrivals = versions(), threading.RLock()
@@ -166,8 +168,10 @@ class Host:
     def follow_changes(self) -> None:
         """Take up an edit of study.toml, such as a higher limit. While it fails the checks, nobody new may begin."""
         before = self.edition.study
-        if (now := _stamp_of(before)) == self._stamp:
+        is_due = self.problem and time.monotonic() > self._checked + RECHECK_SECONDS
+        if (now := _stamp_of(before)) == self._stamp and not is_due:
             return
+        self._checked = time.monotonic()
         same_files, self._stamp = now[1:] == self._stamp[1:] and not self.problem, now
         try:
             study = Folder(before.root)

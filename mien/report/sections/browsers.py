@@ -117,7 +117,7 @@ def _tasks(inputs: Inputs) -> Iterator[tuple[str, pd.DataFrame, list[str], dict[
         offered = trials.alternatives.explode()
         shares = {
             f"share of {method}": trials.chosen[offered.index[offered == method].unique()].eq(method).astype(float)
-            for method in sorted(offered.unique())
+            for method in sorted(set(offered) - {"average", "other"})  # which have only a few trials each
         }
         yield task, trials, ["question"], shares
     for task, cards in inputs.analysed("sorting").items():
