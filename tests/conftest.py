@@ -196,8 +196,6 @@ def visit(web_browser):
 
     def start(url, size=(1366, 768), touch=False, **options):
         size = {"width": size[0], "height": size[1]}
-        # Firefox cannot be told to imitate these.
-        options |= dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
         context = web_browser.new_context(viewport=size, screen=size, has_touch=touch, is_mobile=touch, **options)
         visitors.append(Visitor(context, url, touch))
         return visitors[-1]
