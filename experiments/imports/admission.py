@@ -149,7 +149,8 @@ def _twins(path: Path, batch: Batch, new: list[Person], earlier: Sequence[Batch]
                 f"imported from {other.file} as {other.task}. Nobody is counted twice: use the earlier ids and --name."
             )
     for other in earlier:  # which also finds a file that was once imported as one person's
-        if len(new) == len(batch.people) and _same_ratings(batch, other):
+        regrouped = batch.unnamed_raters or other.unnamed_raters or len(new) != len(other.people)
+        if regrouped and len(new) == len(batch.people) and _same_ratings(batch, other):
             raise MienError(
                 f"{path}: holds the very ratings that were imported from {other.file} as {other.task}, and nobody is "
                 f"counted twice. {TO_CORRECT}"

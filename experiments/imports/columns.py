@@ -204,6 +204,8 @@ class Columns:
             given = {at: {cell for line in trials if not is_missing(cell := line.cells[at])} for at in places}
             if answered := [at for at, cells in given.items() if cells]:
                 fitting = [at for at in answered if _could_be_answers(given[at])] or answered
+                whole = tuple(f"{self.header[at]}." for at in fitting)  # response says all that response.Q0 does
+                fitting = [at for at in fitting if not self.header[at].startswith(whole)]
                 return self.one(fitting, "the responses", "--response-column", trials)
         return None
 
@@ -242,6 +244,6 @@ class Columns:
 
 def _could_be_answers(cells: set[str]) -> bool:
     """Not a key that only goes on to the next screen, nor a survey of several questions."""
-    if any(re.match(r'\{".*,\s*".*":', cell) for cell in cells):
+    if all(re.match(r'\{".*,\s*".*":', cell) for cell in cells):
         return False
     return len(cells) > 1 or unwrapped(min(cells)) not in ("space", "{space}", "return", "{enter}", "enter", "32", "13")

@@ -17,7 +17,7 @@ from .columns import Columns
 from .faces import matches
 from .layouts import Entry, Who
 from .options import QUESTIONS
-from .table import Line, plain
+from .table import SOURCE, Line, plain
 
 # A column of one of these names is asked about even where the responses cannot show that it matters.
 CONDITIONS = {"trait", "question", "dimension", "attribute", "measure", "task", "phase", "practice"}
@@ -48,7 +48,7 @@ def require_no_named_division(columns: Columns, entries: Iterable[Entry]) -> Non
         if len(found) > 1 and not (columns.options.kind == "choice" and set(found) <= set(QUESTIONS)):
             raise MienError(
                 f"{columns.path}: the column {columns.header[at]!r} divides the responses into "
-                f"{some(map(repr, found), 4)}. {_how_to_divide(columns, at)} "
+                f"{some(map(repr, found), 4)}. To keep them apart, {_how_to_divide(columns, at)} "
                 "If it makes no difference to what was asked, name it with --ignore-columns."
             )
 
@@ -65,27 +65,7 @@ def require_no_repeats(columns: Columns, repeats: list[Repeat], entries: list[En
     worded = [at for at in telling if any(read_number(e.line.cells[at]) is None for one in repeats for e in one)]
     if options.repeats and not worded and columns.source not in telling:
         return
-    if columns.source in telling and not worded[1:] and not options.participant_column:
-        advice = (
-            'If the files are different people\'s, give --participant-column "source file". If one is a copy or a '
-            "false start, move it out of the folder."
-        )
-    elif worded:
-        at = next((at for at in worded if at != columns.source), worded[0])
-        found = some(map(repr, _levels((entry.line for one in repeats for entry in one), at)), 4)
-        advice = f"The column {columns.header[at]!r} tells them apart: it has {found}. {_how_to_divide(columns, at)}"
-        if options.repeats:
-            ignore = command_line("--ignore-columns", ",".join(columns.header[at] for at in worded))
-            advice += f" If it makes no difference to what was asked, give {ignore}."
-    elif options.kind == "sorting":
-        advice = "A sort has each card once. Take one out, or pick rows with --where COLUMN=VALUE."
-    elif telling:
-        advice = (
-            f"The column {columns.header[telling[0]]!r} tells them apart. If it only counts showings with the same "
-            f"question, give --repeats. If the question differed: {_how_to_divide(columns, telling[0])}"
-        )
-    else:
-        advice = "If the same question was asked twice, give --repeats. If a row was pasted twice, take it out."
+    advice = _advice_on_repeats(columns, repeats, telling, worded)
     who = second.who if isinstance(second.who, str) else "this participant"
     face = next((picture.card for picture in columns.faces.candidates(second.face)), "this choice")
     others = f" There are {len(repeats):,} such cases." * (len(repeats) > 1)
@@ -93,6 +73,34 @@ def require_no_repeats(columns: Columns, repeats: list[Repeat], entries: list[En
         f"{second.line}{f', column {second.column!r}' * bool(second.column)}: {who} already has a response to {face}, "
         f"in {first.line.within(second.line.file)}.{others} {advice}"
     )
+
+
+def _advice_on_repeats(columns: Columns, repeats: list[Repeat], telling: list[int], worded: list[int]) -> str:
+    """--repeats is offered only where no column says that something else differed."""
+    if columns.source in telling:
+        return (
+            f"If the files are different people's, give {command_line('--participant-column', SOURCE)}. If one is a "
+            "copy or a false start, move it out of the folder. If they are of different tasks, import each task's "
+            f"files on their own. For one task that was done twice, give {command_line('--ignore-columns', SOURCE)} "
+            "and --repeats."
+        )
+    if worded:
+        found = some(map(repr, _levels((entry.line for one in repeats for entry in one), worded[0])), 4)
+        ignore = command_line("--ignore-columns", ",".join(columns.header[at] for at in worded))
+        return (
+            f"The column {columns.header[worded[0]]!r} tells them apart: it has {found}. To keep them apart, "
+            f"{_how_to_divide(columns, worded[0])}"
+            + f" If it makes no difference to what was asked, give {ignore}."
+            * columns.options.repeats
+        )
+    if columns.options.kind == "sorting":
+        return "A sort has each card once. Take one out, or pick rows with --where COLUMN=VALUE."
+    if telling:
+        return (
+            f"The column {columns.header[telling[0]]!r} tells them apart. If it only counts showings with the same "
+            f"question, give --repeats. If the question differed, {_how_to_divide(columns, telling[0])}"
+        )
+    return "If the same question was asked twice, give --repeats. If a row was pasted twice, take it out."
 
 
 def repeats_among(entries: Iterable[Entry], keys: Iterable[Hashable]) -> list[Repeat]:
@@ -140,7 +148,7 @@ def require_one_question(columns: Columns, ratings: list[tuple[Entry, float]], u
             found = some(map(repr, sorted(set().union(*levels))), 4)
             raise MienError(
                 f"{columns.path}: the column {columns.header[at]!r} divides the participants into {found}, who rated "
-                f"the faces quite differently. If they were asked different things: {_how_to_divide(columns, at)} If "
+                f"the faces quite differently. If they were asked different things, {_how_to_divide(columns, at)} If "
                 "it describes the participants, keep it with --attributes."
             )
 
@@ -220,8 +228,8 @@ def _levels(lines: Iterable[Line], at: int) -> list[str]:
 
 def _how_to_divide(columns: Columns, at: int) -> str:
     name = columns.header[at]
-    pick = f"Pick one with {command_line('--where', f'{name}=VALUE')}"
+    pick = f"pick one with {command_line('--where', f'{name}=VALUE')}"
     is_a_stage = re.search("phase|practice|procedure|running|this[A-Z]", name, re.IGNORECASE)
     if columns.options.kind != "rating" or columns.options.trait_column or is_a_stage:
         return f"{pick}."
-    return f"{pick}, or if they are traits import each with {command_line('--trait-column', name)} in place of --name."
+    return f"{pick}, or import each as a trait with {command_line('--trait-column', name)} in place of --name."

@@ -99,6 +99,7 @@ class Faces:
         return [picture for path in paths_in(cell) for picture in self._at(path[:-1], path[-1])]
 
     def _at(self, folders: list[str], last: str) -> list[Picture]:
+        last = re.sub(r"^(\d+)\.0$", r"\1", last)  # as pandas writes whole numbers in a column with gaps
         stem = file_stem(last, SUFFIXES)
         parts = [*map(fold_name, folders), fold_name(stem)]
         endings = ["/".join(parts[start:]) for start in range(max(len(parts) - 20, 0), len(parts))]

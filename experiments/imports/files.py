@@ -11,7 +11,6 @@ from typing import Any
 from mien_io import MienError, files_under, read_sheet, read_text, some
 from mien_io.tables.gaps import MOST_GAPS, too_sparse
 from mien_io.tables.reading import UNREADABLE, WORKBOOKS
-from mien_io.text import reading
 
 from .faces import Faces
 from .programs import eprime, recognised
@@ -71,8 +70,7 @@ def _tables(file: Path, sheet: str | None) -> Iterator[Table]:
             name = file.with_name(f"{file.name}, result {number}") if len(results) > 1 else file
             yield _from_records(name, list(enumerate(trials, 1)))
     else:
-        with reading(file):
-            found = read_sheet(file, sheet, known=[eprime.FIRST_COLUMN], unique=False)
+        found = read_sheet(file, sheet, known=[eprime.FIRST_COLUMN], unique=False)
         lines = [Line(file, number, cells) for number, cells in found.rows.items()]
         yield Table(file, found.header_row, found.header, lines)
 

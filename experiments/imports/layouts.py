@@ -98,7 +98,7 @@ def _which_layout(columns: Columns) -> str:
         return LONG
     face, participant = columns.face(by_content=False), columns.participant
     named_for_faces = sum(bool(columns.faces.candidates(columns.header[at])) for at in columns.places)
-    if program.name or (named_for_faces > 1 and (face is None or not columns.holds_faces(face))):
+    if (program.name or named_for_faces > 1) and (face is None or not columns.holds_faces(face)):
         first = columns.places[0]
         # With numbers for both people and faces, a table can look the same either way round.
         either_way = not program.name and (first != participant or plain(columns.header[first]) == "id")

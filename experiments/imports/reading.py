@@ -126,10 +126,11 @@ def _batch_of_trials(columns: Columns) -> Batch:
 def _responses(columns: Columns, layout: Layout) -> list[Entry]:
     """The entries that are somebody's responses, given or not."""
     entries = without_ignored_pictures(columns, layout.entries)
-    if columns.table.program.is_log:  # a survey's question that was left open is {"Q0":""}
-        empty = {cell for cell in {entry.response for entry in entries} if not unwrapped(cell)}
+    # A survey's question that was left open is {"Q0":""}, and --code may say that an answer is none.
+    no_answers = {"", *(fold_cell(cell) for cell, meant in columns.options.code.items() if is_missing(meant))}
+    if empty := {cell for cell in {entry.response for entry in entries} if cell and unwrapped(cell) in no_answers}:
         entries = [entry._replace(response="") if entry.response in empty else entry for entry in entries]
-    elif columns.options.on_a_scale:
+    if columns.options.on_a_scale and not columns.table.program.is_log:
         entries = without_summaries(columns, entries)
     if layout.name == FACES_IN_ROWS and not columns.options.layout:
         require_columns_of_participants(columns, entries)
@@ -142,8 +143,8 @@ def _with_raters_numbered(columns: Columns, entries: list[Entry], layout: Layout
     if repeats and (telling := divisions.columns_that_tell_apart(columns, repeats, entries, layout.unused)):
         raise MienError(
             f"{columns.path}: no column is named as the participants' ids, but {columns.names(telling)} tells the "
-            "responses to a face apart. If it holds the ids, name it with --participant-column. If the file is one "
-            "person's, give their id with --participant."
+            "responses to a face apart. If it holds the ids, name it with --participant-column. If it says what was "
+            "asked, pick one of its values with --where. If the file is one person's, give their id with --participant."
         )
     faces = len({entry.face for entry in entries})
     if options.kind != "rating" or options.repeats or columns.table.program.is_log or 2 * len(repeats) <= faces:

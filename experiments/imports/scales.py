@@ -18,8 +18,8 @@ def require_within(rated: Rated, scale: Sequence[float]) -> None:
     low, high = scale
     raise_all(
         [
-            f"{line}: {rating:g} is outside the scale of {low:g} to {high:g}. If it is a slip or stands for no answer, "
-            "mend or empty the cell. If the scale was another, give that with --scale."
+            f"{line}: {rating:g} is outside the scale of {low:g} to {high:g}. If it is a slip, mend it. If it "
+            f"stands for no answer, give --code {rating:g}=NA. If the scale was another, give that with --scale."
             for line, rating in rated
             if not low <= rating <= high
         ]

@@ -98,7 +98,7 @@ class Values:
             number = WORDS.get(answer)
         if number is None:
             code = command_line("--code", f"{answer}=NUMBER")
-            raise MienError(f"{answer!r} is not a number. Mend it, or say what it means with {code}.")
+            raise MienError(f"{answer!r} is not a number. Say what it means with {code}, with NA if it is no answer.")
         return number
 
     def _choice(self, named: str, answer: str, cells: list[str]) -> Row:

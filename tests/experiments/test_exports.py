@@ -74,10 +74,12 @@ def test_times_come_in_each_programs_unit():
     assert cells(read("builder-2026.csv")[0], "face", "rt")[1] == ("005", pytest.approx(0.19398676))
 
 
-def test_a_likert_scale_counted_from_zero_needs_a_code_for_every_option():
+def test_a_likert_scale_counted_from_zero_needs_a_code_for_every_option(save):
     for options in ({}, {"response_column": "responses"}, {"code": {"0": "1", "1": "2"}}):
         with pytest.raises(MienError, match=r"from 0.*--code 0=1,1=2,2=3,3=4,4=5,5=6,6=7$"):
             read("jspsych6-likert.csv", **options)
+    with pytest.raises(MienError, match="from 0"):
+        read(save((EXPORTS / "jspsych6-likert.csv").read_text("utf-8").replace("trial_index", "n")))
     assert ratings("jspsych6-likert.csv", code=FROM_ZERO) == {"p1": [2, 3, 4, 5, 6, 7] * 2}
 
 
@@ -165,6 +167,9 @@ def test_a_qualtrics_loop_is_read_by_its_field_and_never_by_its_number(save):
     for text in ("How trustworthy?", "3 - How trustworthy?"):
         with pytest.raises(MienError, match="Loop & Merge"):
             read(save(qualtrics(loop(text), R)))
+    tags, texts, _, *rows = qualtrics([(f"{at}_trust", "How trustworthy?", "") for at in range(1, 13)], R)
+    with pytest.raises(MienError, match="Loop & Merge"):
+        read(save([tags, texts, *rows]))
 
 
 def test_two_qualtrics_sliders_for_each_face_are_two_traits(save):
@@ -295,6 +300,11 @@ def test_unused_columns_block_nothing(save):
     assert ratings(save(rows)) == {"a": R[:6]}
     with pytest.raises(MienError, match="two columns are named 'rating'"):
         read(save([["rater", "face", "rating", "rating"], ["a", "001", 1, 2]]))
+
+
+def test_an_answer_may_stand_for_none(save):
+    path = save([["rater", "1.0", "2.0", "3.0"], ["a", 99, "Cannot say", 4]])
+    assert cells(read(path, code={"99": "NA", "cannot say": ""})[0], "face", "rating") == [("003", 4)]
 
 
 def test_running_numbers_are_neither_raters_nor_ids(save):

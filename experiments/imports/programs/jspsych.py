@@ -11,6 +11,8 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import mode
 
+from mien_io import MienError
+
 from ..faces import Faces, is_picture
 from ..table import Line, Program, Table, is_missing
 
@@ -25,7 +27,10 @@ class JsPsych(Program):
     time_unit = "ms"
 
     def wrote(self, table: Table) -> bool:
-        return {"trial_type", "trial_index"} <= set(table.header)
+        if "trial_type" not in table.header:
+            return False
+        plugins = set(map(table.reader("trial_type"), table.lines))
+        return "trial_index" in table.header or any(re.search("^survey-|-response$", one) for one in plugins)
 
     def time_column(self, response: str) -> str:
         return "rt"
@@ -53,7 +58,9 @@ def _survey(line: Line, header: list[str]) -> dict[str, object]:
             try:
                 return json.loads(cell)
             except (ValueError, RecursionError):
-                break
+                raise MienError(
+                    f"{line}: the answers in {name!r} are not whole JSON. Mend or empty the cell."
+                ) from None
     return {}
 
 

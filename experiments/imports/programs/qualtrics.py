@@ -64,7 +64,7 @@ class Qualtrics(Program):
             )
         columns = enumerate(zip(table.header, texts, import_ids, strict=True))
         asked = {at: found for at, column in columns if (found := _asked(*column, faces))}
-        loops = [tag for tag, one in zip(table.header, import_ids, strict=True) if LOOP.search(one)]
+        loops = [tag for tag, one in zip(table.header, import_ids, strict=True) if _is_of_a_loop(tag, one)]
         if loops and not asked:
             raise MienError(
                 f"{table.path}: the columns {some(loops, 3)} come from Loop & Merge, and their text names no face of "
@@ -94,6 +94,11 @@ def _further_headers(table: Table) -> list[Line]:
     return [line for line in table.lines[:1] if all(re.fullmatch(r"(?!R_)\D+", cell(line)) for cell in own)]
 
 
+def _is_of_a_loop(tag: str, import_id: str) -> bool:
+    """Without its ImportId, 3_trust may be the third loop as well as the face 003."""
+    return bool(LOOP.search(import_id) if import_id else re.fullmatch(r"[1-9]\d*_(?!\d+$).+", tag))
+
+
 def _asked(tag: str, text: str, import_id: str, faces: Faces) -> Asked | None:
     """The face that a column is about, from its tag or else from its text. A bare number in either is a counter."""
     if NO_QUESTION.search(f"{tag} {import_id}"):
@@ -104,7 +109,7 @@ def _asked(tag: str, text: str, import_id: str, faces: Faces) -> Asked | None:
     names = [*parts, *filter(is_picture, text.split())]
     named = [name for name in names if faces.candidates(name) and not re.fullmatch(r"[1-9]\d*", name)]
     start, _, end = tag.partition("_")
-    if LOOP.search(import_id) or (not import_id and re.fullmatch(r"[1-9]\d*_Q\d.*", tag)):
+    if _is_of_a_loop(tag, import_id):
         if not named and faces.candidates(start) and not re.fullmatch(r"[1-9]\d*", start):
             return Asked(start, end)
         named = named or [name for name in parts if is_picture(name)]  # which is then reported as unknown
