@@ -1,5 +1,6 @@
 """mien import: bring in responses that were collected elsewhere."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -123,6 +124,9 @@ def _preview(batch: Batch, admitted: Admitted) -> list[str]:
     if not people:
         return lines
     lines += [f"  Participants: {some(person.participant for person in people)}", f"  Faces: {some(sorted(faces))}"]
+    if batch.shows_sets:
+        sets = Counter(str(one).partition("/")[0] for person in people for one in person.responses.stimulus)
+        lines.append(f"  Responses by set: {some((f'{name} {count:,}' for name, count in sets.items()), 30)}")
     rows = [
         {"participant": person.participant}
         | dict(zip(person.responses.columns, cells, strict=True))

@@ -154,18 +154,19 @@ def write_imports(
 ) -> None:
     """Like batches become one, since a file for each participant would tell the order in which they came."""
 
+    def new_id(face: str) -> str:
+        """A morph is named after both its faces."""
+        return new if (new := excluded.face(face)) != face else "+".join(map(excluded.face, face.split("+")))
+
     def renamed(person: Person, row: int) -> Person:
-        faces, made_from = list(map(excluded.face, person.responses.face)), person.responses.made_from
+        faces, made_from = list(map(new_id, person.responses.face)), person.responses.made_from
         stimuli = [stimulus and excluded.stimulus(stimulus) for stimulus in person.responses.stimulus]
         stated = person.responses.factors or {}
         factors = {
             name: [excluded.face(one) if isinstance(one, str) else one for one in own] for name, own in stated.items()
         }
-        if made_from:  # a morph is named after both its faces, and sets and levels name nobody
-            renamed_from = [tuple(map(excluded.face, own)) for own in made_from]
-            each = zip(faces, made_from, renamed_from, strict=True)
-            faces = ["+".join(new) if face == "+".join(old) else face for face, old, new in each]
-            made_from, factors = renamed_from, stated
+        if made_from:  # its factors are the sets and levels, which name nobody
+            made_from, factors = [tuple(map(excluded.face, own)) for own in made_from], stated
         return Person(
             participant=ids.participants[person.participant],
             session=ids.sessions[person.session],
@@ -182,7 +183,7 @@ def write_imports(
         pooled[repr([batch.task, batch.scale, batch.faces, batch.pool, batch.unnamed_raters])].append(batch)
     for number, own in enumerate(pooled.values(), 1):
         people = sorted((person for batch in own for person in batch.people), key=lambda one: ids.sessions[one.session])
-        name, faces = f"import {number}", sorted(map(excluded.face, own[0].faces))
+        name, faces = f"import {number}", sorted(map(new_id, own[0].faces))
         shared = own[0].model_copy(
             update={
                 "file": name,

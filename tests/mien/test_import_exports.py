@@ -80,6 +80,7 @@ def test_each_trait_becomes_a_measure_or_none_does(study, tmp_path):
 def test_ratings_of_a_recipes_pictures_are_analysed_exported_and_withdrawn_as_such(study, tmp_path):
     table = pd.read_csv(EXPORTS / "two-sets.csv")
     table[:12].to_csv(first := tmp_path / "first.csv", index=False)
+    assert "  Responses by set: portrait 24, inverted 24" in bring(study, "two-sets.csv", dry_run=True).preview
     bring(study, first)
     assert (bring(study, "two-sets.csv").participants, bring(study, "two-sets.csv").participants) == (3, 0)
     upright = table.image.str.contains("portrait")
@@ -119,6 +120,7 @@ def test_morphs_sorts_and_trials_keep_their_pictures(study, tmp_path):
     shared = study.export(tmp_path / "shared").path
     stored = gather(Folder(shared)).tables["trust"]
     assert {row["face"] for row in stored if row["set"] == "blend"} == {"001+excluded1"}
+    assert "001+002" not in "".join(path.read_text("utf-8") for path in (shared / "data/imported").iterdir())
     assert "002" not in repr([(row["stimulus"], row["made_from"]) for row in stored])
 
 
