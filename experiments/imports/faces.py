@@ -91,6 +91,8 @@ class Faces:
             return found[0]
         if found:
             raise MienError(f"{cell!r} could be {some(picture.stimulus for picture in found)}. Write the face's id.")
+        if not cell:
+            raise MienError("no face is named '': its cell is empty. Fill it in, or if the row is a total take it out.")
         stem = file_stem(paths_in(cell)[0][-1], SUFFIXES)
         other = " If it is no face of this study, pass over it with --ignore-pictures." * is_picture(cell)
         raise MienError(f"no face is named {cell!r}. {did_you_mean(stem, self.targets)}{other}")

@@ -215,11 +215,17 @@ def _is_a_participant(columns: Columns, at: int) -> bool:
     name, options = columns.header[at], columns.options
     if name in options.not_summaries:
         return True
-    if plain(name) in SUMMARIES | REMARKS or (at == 0 and not name) or is_running_number(columns.cells(at)):
+    if plain(name) in SUMMARIES | REMARKS or (at == 0 and not name):
         return False
+    if is_running_number(columns.cells(at)):  # unless it is S1 beside S2, and the faces were sorted by S1's ranks
+        return sum(_pattern(other) == _pattern(name) for other in columns.header) > 1
     coded = set(map(fold_cell, options.code))
     answers = (read_number(cell) is not None or fold_cell(cell) in coded for cell in columns.values(at))
     return options.kind != "rating" or bool(re.search(r"\d", name)) or any(answers)
+
+
+def _pattern(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
 
 
 def _faces_in_columns(columns: Columns) -> Layout:
@@ -252,7 +258,7 @@ def _unknown_faces(columns: Columns, shown: list[int], unused: list[int]) -> Ite
     header, faces = columns.header, columns.faces
 
     def pattern(at: int) -> str:
-        return re.sub(r"\d+", "0", header[at])
+        return _pattern(header[at])
 
     def is_answer(cell: str) -> bool:
         return cell.casefold() in answers or ((number := read_number(cell)) is not None and low <= number <= high)

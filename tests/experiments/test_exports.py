@@ -313,6 +313,7 @@ def test_running_numbers_are_neither_raters_nor_ids(save):
         *([at, face, x, 8 - x] for at, (face, x) in enumerate(zip(IDS, R, strict=True), 1)),
     ]
     assert list(ratings(save(rows), scale=(0, 100))) == ["S1", "S2"]
+    assert list(ratings(save([["S0", *rows[0][1:]], *rows[1:]]), scale=(0, 100))) == ["S0", "S1", "S2"]
     with pytest.raises(MienError, match="'id' numbers the rows"):
         read(save([["id", "face", "rating"], *(row[:3] for row in rows[1:])]))
 
