@@ -137,7 +137,9 @@ class Visitor:
 
     def screenshot(self, name=None):
         """Set MIEN_SCREENSHOTS to a folder to keep the named ones."""
+        before = len(self.errors)
         image = Image.open(io.BytesIO(self.page.screenshot(caret="initial"))).convert("RGB")
+        del self.errors[before:]  # to take it in Firefox, Playwright adds an inline style, which the page refuses
         if name and (folder := os.environ.get("MIEN_SCREENSHOTS")):
             image.save(Path(folder) / f"browser-{name}-{image.width}.png")
         return np.asarray(image)

@@ -81,9 +81,13 @@ def box_of(visitor, selector, number=0):
     return [round(side) for side in visitor.page.locator(selector).nth(number).bounding_box().values()]
 
 
-@pytest.mark.parametrize("preset", GENERAL)
-def test_every_preset_is_sat(preset, preset_faces, tmp_path, hosts, visit):
-    host = hosts(preset_study(tmp_path / "study", preset_faces, preset, **QUICK), pilot=True)
+@pytest.mark.parametrize("preset", ["all", *GENERAL])
+def test_every_preset_is_sat(preset, preset_faces, made_study, tmp_path, hosts, visit):
+    if preset == "all":  # it has the tasks of both papers
+        edit(study := mien.Study(shutil.copytree(made_study, tmp_path / "papers")), QUICK)
+    else:
+        study = preset_study(tmp_path / "study", preset_faces, preset, **QUICK)
+    host = hosts(study, pilot=True)
     host.hurry = True
     assert visit(host.url).finish() == "end"
     assert host.session.finished and host.session.header.browser.picture_share == 1
@@ -345,7 +349,7 @@ def test_a_tablet_is_used_by_touch(host_of, visit):
     assert "Mozilla" not in host.session.path.read_text(encoding="utf-8")
 
 
-def test_leaving_the_full_screen_is_recorded_and_pauses_the_next_trial(host_of, visit):
+def test_leaving_the_full_screen_or_the_page_is_recorded_and_pauses_the_next_trial(host_of, visit):
     host = host_of({"browser.full_screen": True}, own=RATE)
     visitor = visit(host.url)
     visitor.answer()
@@ -354,7 +358,26 @@ def test_leaving_the_full_screen_is_recorded_and_pauses_the_next_trial(host_of, 
     visitor.answer()
     assert visitor.wait_for("paused", "trial") == "paused" and visitor.next_trial() == 2
     assert visitor.page.evaluate("Boolean(document.fullscreenElement)")
-    assert visitor.finish() == "end" and rows(host).lost_focus.tolist() == [0, 1, 0, 0]
+    visitor.page.evaluate("""() => {
+      const other = document.body.appendChild(document.createElement("iframe"));
+      other.contentWindow.focus();
+      other.remove();
+    }""")
+    visitor.answer()
+    assert visitor.finish() == "end" and rows(host).lost_focus.tolist() == [0, 1, 1, 0]
+
+
+def test_after_a_refused_message_a_reload_goes_on_from_what_the_host_has(host_of, visit):
+    host = host_of(own=RATE)
+    visitor = visit(host.url)
+    visitor.answer(0)
+    stored(host, 1)
+    host.stop = "refused"
+    visitor.answer(1)
+    assert visitor.wait_for("stopped") and "reload this page" in visitor.text()
+    host.stop = None
+    visitor.reload()
+    assert visitor.answer(2) == 1 and stored(host, 2)[1].value == 3
 
 
 def test_pictures_shrink_to_fit_only_so_far_and_then_keep_their_size(host_of, visit):

@@ -16,7 +16,7 @@ const RIM = 12; // pixels, around each picture and its mark
  */
 export async function mark(stage, { phases, layout, question }) {
   const addresses = phases[0].pictures?.[0] ?? [];
-  const [width, height] = [innerWidth - 2 * stage.em, innerHeight - 5 * stage.em];
+  const [width, height] = [innerWidth - 2 * stage.em, innerHeight - 7 * stage.em];
   const scaleWith = (/** @type {number} */ columns) =>
     Math.min(
       (width / columns - RIM) / layout.width,
@@ -40,7 +40,8 @@ export async function mark(stage, { phases, layout, question }) {
   const grid = element("div", "grid", ...buttons);
   grid.style.setProperty("--columns", String(Math.ceil(buttons.length / Math.ceil(buttons.length / mostAcross)) || 1));
   const done = element("button", "primary done", stage.texts.done);
-  const page = element("div", "marks", element("header", "", element("h1", "question", question), done), grid);
+  // It comes last, so that nobody is done before they have scrolled to every face.
+  const page = element("div", "marks", element("h1", "question", question), grid, done);
   const onset = await stage.reveal("trial", page);
   return new Promise((resolve) => {
     onClick(done, (press) => {

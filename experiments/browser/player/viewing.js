@@ -57,6 +57,7 @@ export class Viewing {
     for (let share = 1 - SHRINKING; !cm && share >= smallest_share - 1e-9; share -= SHRINKING) shares.push(share);
     const share = await this.#until(() => shares.find((one) => this.#fits(scaleAt(one), TO_SPARE)));
     stage.scale = scaleAt(share);
+    this.#isAway = false; // on some systems, going to full screen takes the focus for a moment
     this.#screenPixels = stage.scale * devicePixelRatio;
     return {
       ...describeDevice(),
