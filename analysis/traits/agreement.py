@@ -67,7 +67,8 @@ def icc(ratings: ArrayLike | pd.DataFrame) -> Agreement:
     require(raters, 2, "raters")
     require(len(np.unique(values[given])), 2, "different ratings")
 
-    residual, parameters = _additive_fit(values if faces <= raters else values.T)
+    squares, parameters = _additive_fit(values if faces <= raters else values.T)
+    residual = np.nansum(squares)
     face_freedom, rater_freedom, error_freedom = parameters - raters, parameters - faces, count - parameters
     require(min(face_freedom, rater_freedom, error_freedom), 1, "or more faces that the same two raters rated")
     error = max(residual / error_freedom, 1e-12 * np.nanvar(values))
@@ -87,7 +88,7 @@ def icc(ratings: ArrayLike | pd.DataFrame) -> Agreement:
         low, high = face_square / stats.f.ppf([0.975, 0.025], face_freedom, freedom)
         return share(low, noise), share(high, noise)
 
-    noise = rater_variance + error
+    noise, error_freedom = rater_variance + error, _effective_freedom(squares, error_freedom)
     # Absolute agreement rests on two mean squares, which Satterthwaite's degrees of freedom join (McGraw & Wong 1996).
     ratio = max(face_square - error, 0) / noise
     parts = np.array([ratio * rater_square / rater_weight, (1 + ratio * (1 - 1 / rater_weight)) * error])
@@ -152,11 +153,18 @@ def _as_grid(ratings: ArrayLike | pd.DataFrame) -> np.ndarray:
     return values
 
 
-def _additive_fit(values: np.ndarray) -> tuple[float, int]:
-    """Fit a constant for each row and each column. Gives the residual sum of squares, and the number of parameters."""
+def _additive_fit(values: np.ndarray) -> tuple[np.ndarray, int]:
+    """Fit a constant for each row and each column. Gives the squared residuals, and the number of parameters."""
     given, centred = (~np.isnan(values)).astype(float), np.nan_to_num(values - np.nanmean(values, axis=0))
     # With the columns' constants eliminated, the normal equations are only as many as the rows.
     equations = np.diag(given.sum(axis=1)) - (given / given.sum(axis=0)) @ given.T
     inverse, rank = linalg.pinvh(equations, atol=1e-8, return_rank=True)
-    totals = centred.sum(axis=1)
-    return float(np.sum(centred**2) - totals @ inverse @ totals), rank + values.shape[1]
+    left = values - (inverse @ centred.sum(axis=1))[:, None]
+    return (left - np.nanmean(left, axis=0)) ** 2, rank + values.shape[1]
+
+
+def _effective_freedom(squares: np.ndarray, freedom: int) -> float:
+    """The degrees of freedom that the error is worth. Where some raters or faces are noisier, it is less well known."""
+    deviations = squares - np.nanmean(squares)
+    clustered = sum(np.sum(np.nansum(deviations, axis=axis) ** 2) for axis in (0, 1)) - np.nansum(deviations**2)
+    return min(freedom, 2 * np.nansum(squares) ** 2 / clustered) if clustered > 0 else freedom

@@ -49,7 +49,7 @@ def trait_components(ratings: pd.DataFrame, rng: np.random.Generator) -> TraitCo
     ratings
         As for `mean_ratings`.
     rng
-        For Horn's parallel analysis, which shuffles each trait's scores among the faces.
+        For Horn's parallel analysis, which here gives each score a random sign, so that a noisy face stays noisy.
 
     Returns
     -------
@@ -69,7 +69,7 @@ def trait_components(ratings: pd.DataFrame, rng: np.random.Generator) -> TraitCo
     vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
 
     standard = (scores - scores.mean()) / scores.std(ddof=0)
-    shuffled = rng.permuted(np.tile(standard.to_numpy(), (SHUFFLES, 1, 1)), axis=1)
+    shuffled = standard.to_numpy() * rng.choice([-1.0, 1.0], (SHUFFLES, *standard.shape))
     chance = np.quantile(np.linalg.eigvalsh(shuffled.mT @ shuffled / len(scores)), 1 - ALPHA, axis=0)[::-1]
     numbers = np.arange(len(values)) + 1
     variance = {"component": numbers, "share": values / len(values), "chance_95": chance / len(values)}

@@ -1,5 +1,6 @@
 """What a section of the report is made from, and what it gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -64,6 +65,12 @@ class Inputs:
 
     def with_factors(self, analysis: Analysis) -> dict[str, pd.DataFrame]:
         return {task: rows for task, rows in self.analysed(analysis).items() if self.responses.factors[task]}
+
+    def scale(self, task: str, ratings: pd.Series) -> Sequence[float]:
+        """The ends of a task's scale, as its settings or its import state them."""
+        imported = self.responses.imported.tasks.get(task)
+        stated = imported[0].scale if imported else getattr(self.settings.tasks.get(task), "scale", None)
+        return stated or (ratings.min(), ratings.max())
 
     def rng(self, *purpose: str) -> np.random.Generator:
         return stream(self.settings.seed, "analysis", *purpose)

@@ -106,6 +106,8 @@ def _measures(task: str, ratings: pd.DataFrame, factors: list[str], study: Folde
     altered = [stimulus for stimulus in shown if pictures[stimulus].recipe not in (PORTRAIT, FILES)]
     attributes = {column for stimulus in shown for column in study.catalog.attributes(stimulus)}
     ratings = ratings[~ratings.stimulus.isin(altered)]
+    if "recipe" in ratings:  # an import keeps its recipe, even if the set has since been taken out of the study
+        ratings = ratings[ratings.recipe.fillna(PORTRAIT).isin([PORTRAIT, FILES])]
     varied = [name for name in factors if name in ratings and ratings[name].nunique() > 1]
     if not (conditions := [name for name in varied if not _describes_the_face(ratings, name, attributes)]):
         return ratings.assign(measure=task)

@@ -74,7 +74,7 @@ def _rows(path: Path, sheet: str | None, known: Collection[str]) -> tuple[list[l
     """The first rows, among which the header is, and the rest."""
     if path.suffix.lower() in UNREADABLE:
         raise MienError(f"{path}: {path.suffix} files cannot be read. Save the table as CSV UTF-8 or as .xlsx.")
-    rows = iter(_workbook_rows(path, sheet, known)) if path.suffix.lower() in WORKBOOKS else _text_rows(path, known)
+    rows = iter(_workbook_rows(path, sheet, known)) if path.suffix.lower() in WORKBOOKS else text_rows(path, known)
     return list(islice(rows, TOP)), rows
 
 
@@ -109,15 +109,18 @@ def _sheet(path: Path, rows: Iterable[list[str]], start: int, unit: str, unique:
     return Sheet(path, header_row, header, kept)
 
 
-def _text_rows(path: Path, known: Collection[str]) -> Iterator[list[str]]:
+def text_rows(path: Path, known: Collection[str]) -> Iterator[list[str]]:
+    """A CSV file's rows, empty ones included. A cell that is one of the `known` names settles the separator."""
     lines = read_text(path).split("\n")
     separator = max(SEPARATORS, key=lambda separator: _merit(lines, separator, known))
     reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1  # of the row that is being read. A quote that is never closed is noticed only at the file's end.
     try:
         for cells in reader:
             yield [cell.strip() for cell in cells]
+            start = reader.line_num + 1
     except csv.Error as error:
-        raise MienError(f"{path}, line {reader.line_num}: {error}. Look for a stray quote.") from None
+        raise MienError(f"{path}, line {start}: {error}. Look for a stray quote.") from None
 
 
 def _merit(lines: Sequence[str], separator: str, known: Collection[str]) -> tuple[int, ...]:

@@ -67,7 +67,7 @@ def test_ratings_that_look_like_ids_are_not_taken_for_them(tmp_path):
         (",Model,Age\n1,F-03,50\n2,F-01,30\n3,F-02,40\n", "no other column holds the faces' ids, such as 001"),
         ("Model,Age\n001,30\n0O2,40\n003,50\n", "no row for 002. Line 3 has '0O2'"),
         ("file,Age\n001,30\n003,40\n003,50\n", "line 4: '003' is listed twice"),
-        ('file,Age\n001,30\n002,40\n003,"50\nMean,40\n', "line 4: a quote is never closed"),
+        ('file,Age\n001,30\n002,40\n003,"50\nMean,40\n', "line 4: .*stray quote"),
         ("Angaben,Werte\nBild,Alter\n001,30\n002,40\n003,50\n", "lines 1, 2 could each be the header"),
         ("001,30\n002,40\n003,50\n", "has no header row"),
         ("Model,Age\n001,30,5\n002,40\n003,50\n", "line 2: more cells than the header"),

@@ -54,8 +54,7 @@ def _tasks(inputs: Inputs) -> Iterator[tuple[str, pd.DataFrame, list[str], dict[
         if task not in _imported_judgements(inputs):
             yield task, trials, inputs.responses.factors[task], trial_measures(trials)
     for task, ratings in (inputs.with_factors("rating") | inputs.with_factors("recognition")).items():
-        scale = getattr(inputs.settings.tasks.get(task), "scale", None) or (ratings.rating.min(), ratings.rating.max())
-        trials, factors, measures = as_trials(ratings, sum(scale) / 2)
+        trials, factors, measures = as_trials(ratings, sum(inputs.scale(task, ratings.rating)) / 2)
         if factors or "old" in trials:
             yield task, trials, factors, measures
 

@@ -51,7 +51,8 @@ def _add_measures(section: Section, inputs: Inputs, ratings: pd.DataFrame, score
 def _add_detection(section: Section, inputs: Inputs, tested: dict[str, pd.DataFrame]) -> None:
     correction = inputs.settings.analysis.d_prime_correction
     each = {
-        task: analysis.detection_table(rows, _scale(inputs, task, rows), correction) for task, rows in tested.items()
+        task: analysis.detection_table(rows, inputs.scale(task, rows.rating), correction)
+        for task, rows in tested.items()
     }
     table = pd.concat((own.assign(task=task) for task, own in each.items()), ignore_index=True)
     means = pd.concat(analysis.detection_means(own).assign(task=task) for task, own in each.items())
@@ -63,12 +64,6 @@ def _add_detection(section: Section, inputs: Inputs, tested: dict[str, pd.DataFr
         section.lacking[f"Mean {name} in {row.task}"] = (
             f"not enough data, needs {FEWEST_PARTICIPANTS} participants who have one (has {row.participants})"
         )
-
-
-def _scale(inputs: Inputs, task: str, rows: pd.DataFrame) -> Sequence[float]:
-    imported = inputs.responses.imported.tasks.get(task)
-    stated = imported[0].scale if imported else getattr(inputs.settings.tasks[task], "scale", None)
-    return stated or (rows.rating.min(), rows.rating.max())
 
 
 def _add_regression(section: Section, inputs: Inputs, scores: pd.DataFrame) -> None:
