@@ -229,7 +229,7 @@ def _layout(screen: Screen, pictures: Pictures) -> dict[str, int]:
 
 def _layouts_that_must_fit(design: Design, catalog: Catalog, pictures: Pictures) -> list[Json]:
     """Each task's different layouts of pictures, with the longest question that goes above each and its response."""
-    found: dict[tuple[str | int, ...], Json] = {}
+    found: dict[tuple[object, ...], Json] = {}
     for name, task in design.used_tasks.items():
         for trial in (trial for own in sample_plans(design, catalog, name) for trial in own if trial.stimuli):
             screen = task.screen(trial, Situation(design))
