@@ -64,7 +64,7 @@ def compare_codings(
     CodingComparison
         Each column of corrected p-values is one family, over all the measures.
     """
-    seed, rows, differences, predictions = rng.integers(2**63), list[dict[str, Any]](), list[dict[str, Any]](), []
+    seed, rows, differences, predictions = int(rng.integers(2**63)), list[dict[str, Any]](), list[dict[str, Any]](), []
     for faces in sets:
         found, lacking = _predict_all(faces, shuffles, seed)
         rows += [{"measure": measure, "note": reason} for measure, reason in lacking.items()]

@@ -40,7 +40,7 @@ def rating_outcomes(
     """
     validations, nulls = _validations(tests, rng) if tests else {}, dict[str, np.ndarray]()
     for measures in grown:
-        outcomes = []
+        outcomes = list[Outcome]()
         for measure, ratings in measures.items():
             about = {"task": measure, "participants": ratings.shape[1]}
             enough = np.sum(~np.isnan(ratings[0]), axis=0).min() >= FEWEST_PARTICIPANTS

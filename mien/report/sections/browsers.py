@@ -12,7 +12,7 @@ from mien_io.records.journal import Session
 
 from ...sharing.browsers import shared_browser
 from ..section import Inputs, Section
-from .conditions import _tasks as tasks_with_factors
+from .conditions import tasks_with_measures as tasks_with_factors
 
 TITLE = "Lab and browser"
 PILE_SIZE = "pile size"
@@ -35,7 +35,7 @@ def build(inputs: Inputs) -> Section | None:
     tables = {"places": attrition.reset_index().join(_by_place(people), on="place")}
     tables |= {"participant_places": people} if len(people) else {}
     found, lacking = [], {}
-    for task, trials, named, measures in _tasks(inputs) if "lab" in attrition.index else ():
+    for task, trials, named, measures in tasks_with_measures(inputs) if "lab" in attrition.index else ():
         if PLACE in trials and measures:
             named = [name for name in (*named, "group") if name in trials]
             trials = trials.assign(**{name: trials[name].astype(object).fillna("") for name in named})
@@ -106,7 +106,7 @@ def _by_place(people: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis(table.index.astype(object))
 
 
-def _tasks(inputs: Inputs) -> Iterator[tuple[str, pd.DataFrame, list[str], dict[str, pd.Series]]]:
+def tasks_with_measures(inputs: Inputs) -> Iterator[tuple[str, pd.DataFrame, list[str], dict[str, pd.Series]]]:
     """Each task's name, trials, factors and measures: as under Conditions or, for the rest, its plainest measure."""
     yield from (with_factors := list(tasks_with_factors(inputs)))
     done = {task for task, *_ in with_factors}
