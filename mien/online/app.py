@@ -25,6 +25,7 @@ from mien_io import MienError, explained, list_folder
 from mien_io.records.base import Record
 
 from .host import Host, Stop, Visitor
+from .lanes import Lane
 from .progress import progress_page
 from .rates import RateLimit
 from .register import Gone
@@ -43,7 +44,6 @@ HEADERS = {
 }
 Random = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 Body = TypeVar("Body", bound=Record)
-Result = TypeVar("Result")
 
 
 class _Visit(Record):
@@ -77,8 +77,10 @@ class Site:
         self._visits_by_address = RateLimit(burst=2_500, per_second=10)
         self._answers_by_session = RateLimit(burst=300, per_second=20)
         self._pictures_by_session = RateLimit(burst=20_000, per_second=50)
-        # Each kind of work has its own threads, so that no number of arrivals can keep a response waiting.
-        self._arriving, self._drawing, self._answering = map(anyio.CapacityLimiter, (1, 2, 16))
+        # Each kind of work has its own threads, and responses go first.
+        self._answering = Lane(threads=16)
+        self._arriving = Lane(threads=1, gives_way_to=self._answering, patience=0.25)
+        self._drawing = Lane(threads=2, gives_way_to=self._answering, patience=0.02)
         visits = {"look-up": host.look_up, "open": host.open, "finish": host.finish, "decline": host.decline}
         routes = [
             *(self._route(f"/api/{name}", partial(self._visit, method), "POST") for name, method in visits.items()),
@@ -130,28 +132,24 @@ class Site:
 
     async def _visit(self, method: Callable[[Visitor], Any], request: Request) -> Any:
         _limit(self._visits_by_address, _address(request))
-        return await _in_thread(self._arriving, method, (await _read(request, _Visit)).visitor)
+        return await self._arriving.run(method, (await _read(request, _Visit)).visitor)
 
     async def _begin(self, request: Request) -> Response:
         _limit(self._visits_by_address, _address(request))
         body = await _read(request, _Begin)
         # A script is long, so it is also encoded in the thread.
-        return await _in_thread(
-            self._arriving, lambda: JSONResponse(self._host.begin(body.visitor, body.tab, body.arrival))
-        )
+        return await self._arriving.run(lambda: JSONResponse(self._host.begin(body.visitor, body.tab, body.arrival)))
 
     async def _send(self, request: Request) -> Any:
         session, sitting = self._bearer(request)
-        return await _in_thread(
-            self._answering, self._host.send, session, sitting, (await _read(request, _Send)).messages
-        )
+        return await self._answering.run(self._host.send, session, sitting, (await _read(request, _Send)).messages)
 
     async def _more(self, request: Request) -> Any:
-        return await _in_thread(self._answering, self._host.more, *self._bearer(request))
+        return await self._answering.run(self._host.more, *self._bearer(request))
 
     async def _picture(self, request: Request) -> Response:
         session, _ = self._holder(request, request.path_params["token"], self._pictures_by_session)
-        content = await _in_thread(self._drawing, self._host.picture, session, request.path_params["name"])
+        content = await self._drawing.run(self._host.picture, session, request.path_params["name"])
         if content is None:
             raise HTTPException(404)
         return Response(content, media_type="image/png")
@@ -160,7 +158,7 @@ class Site:
         _limit(self._files_by_address, _address(request))
         if not self._host.secret.has_signed(request.path_params["key"], "progress"):
             raise HTTPException(404)
-        return Response(await _in_thread(self._arriving, progress_page, self._host, self._link), media_type="text/html")
+        return Response(await self._arriving.run(progress_page, self._host, self._link), media_type="text/html")
 
     async def _file(self, request: Request) -> Response:
         _limit(self._files_by_address, _address(request))
@@ -184,7 +182,7 @@ class Site:
     async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
         async def keep_house() -> None:
             try:
-                await _in_thread(self._arriving, self._host.keep_house)
+                await self._arriving.run(self._host.keep_house)
             except (MienError, OSError) as error:
                 self._tell(explained(error))
 
@@ -198,10 +196,6 @@ class Site:
             yield
             tasks.cancel_scope.cancel()
         await keep_house()
-
-
-async def _in_thread(threads: anyio.CapacityLimiter, work: Callable[..., Result], *arguments: Any) -> Result:
-    return await anyio.to_thread.run_sync(work, *arguments, limiter=threads)
 
 
 async def _read(request: Request, kind: type[Body]) -> Body:
