@@ -5,7 +5,7 @@
 A response is acknowledged only once it is synced, so the time to its acknowledgement is an upper bound on the time to
 the disk. As the player does, people go on answering while the server is down, and send the backlog when it is back.
 A response counts as given while the server was up if no kill or restart fell between its answer and its
-acknowledgement. Newcomers arrive throughout. All of them fetch their pictures.
+acknowledgement. Everyone fetches their pictures. Once all are there, a newcomer takes someone's place each second.
 """
 
 import asyncio
@@ -77,19 +77,20 @@ class Connection:
         self._streams = None
 
 
-async def take_part(soak: Soak) -> None:
+async def take_part(soak: Soak, people: int) -> None:
     connection, start = Connection(soak.port), time.monotonic()
     visitor = {"key": secrets.token_hex(16), "link": {"PROLIFIC_PID": secrets.token_hex(12)}}
     await connection.ask("api/open", visitor)
     arrival = {"tab": secrets.token_hex(16), "arrival": {"device": DEVICE}}
     script = json.loads(await connection.ask("api/begin", visitor | arrival))
     soak.arrivals.append(time.monotonic() - start)
+    last_arrival = len(soak.arrivals) + people  # whose coming makes this person drop out
     connection.token, session, trials = script["token"], script["session"], len(script["steps"])
     for picture in list(script.pop("pictures")):
         await connection.ask(picture)
     del script
     first, done = time.monotonic() + random.random(), 0  # trial N is answered N seconds after the first
-    while done < trials and first + done < soak.end:
+    while done < trials and first + done < soak.end and len(soak.arrivals) < last_arrival:
         await asyncio.sleep(first + done - time.monotonic())
         waiting = range(done, min(max(int(time.monotonic() - first), done) + 1, done + 50, trials))
         phases = [{"frames": 48, "seconds": 0.8}]
@@ -108,7 +109,7 @@ async def run(study: mien.Study, people: int, seconds: float, kills: int) -> tup
 
     async def arrive() -> None:
         while time.monotonic() < soak.end:
-            tasks.append(asyncio.create_task(take_part(soak)))
+            tasks.append(asyncio.create_task(take_part(soak, people)))
             await asyncio.sleep(1 / ARRIVALS_A_SECOND if len(tasks) < people else 1)
 
     try:

@@ -31,6 +31,7 @@ class Journal:
         self.session, self.clock = decode(path, bytes(self._lines)), Clock()
         self._file, self._spare = _Copy(path), _Copy(spare_of(path, self.session.id))
         self._synced = 0  # how many bytes are known to be on the disk
+        self._saves_at_the_end = False
 
     @staticmethod
     def create(path: Path, header: Header) -> None:
@@ -52,7 +53,7 @@ class Journal:
     def briefly(self) -> Iterator["Journal"]:
         """Take hold of a journal that stays in memory between a browser's requests, with its files closed.
 
-        Other commands may use the session in between. When the block ends, every event is on the disk, even one that
+        Other commands may use the session in between. Events are written together when the block ends, with any that
         an earlier block failed to write.
         """
         path = self.session.path
@@ -60,7 +61,13 @@ class Journal:
             with suppress(FileNotFoundError):
                 if path.stat().st_size > len(self._lines) and (more := read_journal(path)).startswith(self._lines):
                     self._lines, self.session = bytearray(more), decode(path, more)  # it has gone on in the lab
-            yield self
+            length, self._saves_at_the_end = len(self._lines), True
+            try:
+                yield self
+            finally:
+                self._saves_at_the_end = False
+                if len(self._lines) > length:  # one that is refused must not cost those before it
+                    self._save(sync=True)
             if self._synced < len(self._lines):
                 self._save(sync=True)
 
@@ -70,7 +77,7 @@ class Journal:
         with uninterrupted() if self._durable else nullcontext():  # or the lines and the session could part
             self._lines += encode([record], after=self._lines)
             self.session.add(record)
-            if self._durable:
+            if self._durable and not self._saves_at_the_end:
                 self._save(sync)
 
     def _save(self, sync: bool) -> None:
