@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.linalg import qr
 from scipy.special import stdtr, stdtrit
 
-from mien_io import MienError
+from mien_io import MienError, one_blas_thread
 
 from ..inference import FEWEST_PARTICIPANTS, require
 from ..shares import FEWEST_FACES
@@ -27,6 +27,7 @@ INCOMPLETE = "some of its conditions have no trials"
 TOO_FEW = f"not enough data, needs {FEWEST_PARTICIPANTS} participants and faces at each level, apart from other factors"
 
 
+@one_blas_thread()
 def effects(trials: pd.DataFrame, outcome: str, factors: Sequence[str]) -> pd.DataFrame:
     """Test each factor and interaction in a mixed model with crossed participants and faces.
 

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import linalg, stats
 
-from mien_io import MienError, in_same_order
+from mien_io import MienError, in_same_order, one_blas_thread
 
 from ..inference import require, row_correlations, shuffled_p, unit_length
 from .ridge import Decomposition, with_intercept
@@ -142,6 +142,7 @@ def require_predictable(outcome: pd.Series) -> None:
     require(outcome.round(9).nunique(), 2, "different scores")
 
 
+@one_blas_thread()
 def predict(
     codes: ArrayLike | pd.DataFrame,
     outcome: ArrayLike | pd.Series,

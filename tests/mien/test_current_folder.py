@@ -26,6 +26,7 @@ def participants(study):
 def test_outside_a_study_every_command_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rest = {"merge": ["other"], "import": ["--as", "rating", "file"], "withdraw": ["001"], "export": ["shared"]}
+    rest |= {"score": ["trust", "new"], "transform": ["trust", "new"], "jatos": ["study.jzip"]}
     commands = typer.main.get_command(app).commands
     names = [name for name, one in commands.items() if "study" in [parameter.name for parameter in one.params]]
     assert {*rest, "run", "shortcut"} < set(names)

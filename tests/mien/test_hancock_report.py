@@ -116,7 +116,7 @@ def test_the_report_says_what_it_did_and_what_it_could_not(simulated):
     methods, lacking = words(simulated).rsplit("Methods Faces.")[1].split("Not computed")
     for fact in ("42 people's photographs", "96 × 120", "Of 12 simulated participants, 0 were", "sorted 20 faces"):
         assert fact in methods
-    assert "in 4 random halves" in methods and "on 960 permutations" in methods and "at 4, 8 cycles" in methods
+    assert "in 4 random halves" in methods and "against 960 random changes" in methods and "at 4, 8 cycles" in methods
     assert "for own: its file needs a row for every probe" in lacking and "Filtering at 64 cycles" in lacking
     assert "Match confidence (distinctiveness, hit, false positive): not enough data" in lacking
 

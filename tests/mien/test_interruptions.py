@@ -22,6 +22,7 @@ from filelock import FileLock, Timeout
 from experiments.journal import is_running
 from mien import MienError, Study, landmarks
 from mien.presets import PAPERS
+from mien.sharing import documents
 from mien.station import this_station
 from mien_io import Transaction, explained, replace_file
 from mien_io.records.journal import read_session
@@ -368,7 +369,13 @@ def test_a_withdrawal_reaches_results_that_lie_behind_a_link(top, links):
 
 def test_an_export_never_replaces_a_file_that_was_saved_in_its_place_meanwhile(top, monkeypatch):
     (place := top.path / "out").mkdir()
-    monkeypatch.setattr("mien.sharing.documents.describe", lambda *given: (place / "notes.txt").write_text("mine"))
+    describe = documents.describe
+
+    def meanwhile(*given):
+        (place / "notes.txt").write_text("mine")
+        return describe(*given)
+
+    monkeypatch.setattr(documents, "describe", meanwhile)
     with pytest.raises(MienError, match="not an empty folder"):
         Study(top.path / "study").export(place)
     assert (place / "notes.txt").read_text() == "mine"

@@ -75,7 +75,8 @@ def test_power_finds_a_strong_effect_and_says_when_no_number_suffices(small):
     assert own["closeness", "pca preferred at 75.0%"] <= 15
     assert strong.table.query("task == 'distinctiveness'").power.max() > 0.5
     assert strong.table.query("task == 'closeness'").groupby(["faces", "trials"]).ngroups == 4
-    assert none.table.power.mean() < 0.05
-    assert all("no number of participants up to 80 suffices" in line for line in none.advice)
+    agreement = none.table.goal == "an alpha of 0.8"  # people may agree on what the coding lacks
+    assert none.table.power[~agreement].mean() < 0.05 and none.table.power[agreement].max() == 1
+    assert all("no number of participants up to 80 suffices" in line for line in none.advice if "alpha" not in line)
     assert pd.read_csv(study.path / "power" / "power.csv").simulated.all()
     assert not list(study.path.rglob("*.jsonl"))
