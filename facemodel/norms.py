@@ -118,7 +118,9 @@ def _ids_in(path: Path, grid: Grid, matches: Matcher, faces: int) -> tuple[int, 
     most = max((covered[column] for column in fitting), default=0)
     fitting = [column for column in fitting if column not in counting or covered[column] == most]
     rivals = fitting if any(named[column] != named[fitting[0]] for column in fitting) else []
-    if fitting and counting.issuperset(fitting):  # which would give the rows to the faces in order, whoever they are
+    # Rows' numbers would give the rows to the faces in order, whoever they are. Sorted, they are like ranks.
+    ranks = {at for at in fitting if not ID_WORDS.search(_cell(header, at)) and _are_ranks(body, at)}
+    if fitting and (counting | ranks).issuperset(fitting):
         rows = [grid[line] for line in named[fitting[0]]]
         others = [at for at, name in enumerate(header) if name.lower() != "person" and _like_ids(rows, at)]
         rivals = [*fitting, *others] if others else rivals
@@ -135,6 +137,10 @@ def _counts_rows(cells: list[str]) -> bool:
     """Whether a column only counts 1, 2, 3 or 0, 1, 2."""
     numbers = [cell for cell in cells if cell.isdecimal()]
     return any(numbers == [str(first + at) for at in range(len(numbers))] for first in (0, 1)) and bool(numbers)
+
+
+def _are_ranks(rows: list[list[str]], column: int) -> bool:
+    return _counts_rows(sorted((_cell(cells, column) for cells in rows), key=lambda cell: (len(cell), cell)))
 
 
 def _like_ids(rows: list[list[str]], column: int) -> bool:

@@ -9,6 +9,7 @@ from PIL import Image
 import facemodel
 import mien
 import stimuli
+from facemodel.roster import read_face_table
 from mien.folder import Folder
 from mien_io import MienError
 from stimuli.settings import Files
@@ -119,3 +120,11 @@ def test_spare_rows_reach_neither_a_study_nor_its_export(tmp_path):
     assert not Folder(copy).settings.faces.exclude
     shutil.rmtree(folder)  # as on a lab PC
     assert len(Folder(study.path).table_rows()) == 12
+
+
+@pytest.mark.parametrize("name", ["Rank", ""])
+def test_ranks_and_sorted_row_numbers_are_not_taken_for_ids(tmp_path, name):
+    rows = [f"AF-20{at},{rank},{rank / 2}" for at, rank in enumerate([3, 1, 4, 2])]
+    (path := tmp_path / "faces.csv").write_text("\n".join([f"Model,{name},Attractive", *rows]), "utf-8")
+    with pytest.raises(MienError, match="could each hold the faces' ids"):
+        read_face_table(path, ["001", "002", "003", "004"])
