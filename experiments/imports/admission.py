@@ -9,7 +9,7 @@ from mien_io import MienError, fold_cell, raise_all, read_number, some
 from mien_io.records.imports import Batch, Person
 
 # Past these, two people do not give the very same ratings by chance.
-TELLING_RATINGS, TELLING_POINTS, TELLING_PEOPLE = 20, 3, 3
+TELLING_RATINGS, TELLING_POINTS, TELLING_PEOPLE, TELLING_TIMES = 20, 3, 3, 8
 OTHER_FACES = "only one of the two has the faces"
 TO_CORRECT = "To correct the earlier import, delete its file from data/imported first."
 
@@ -52,6 +52,7 @@ def admit(
     sessions = {person.session for person in batch.people}
     if batch.unnamed_raters and any(other.unnamed_raters and _same_ratings(batch, other) for other in same_task):
         return Admitted(batch.of([]), [], sessions, set(), [])  # in another order, they make other stand-ins
+    _require_no_resorted_raters(path, batch, same_task)
     present = [person for person in batch.people if person.session in here]
     new = [person for person in batch.people if person.session not in here and not withdrew(person)]
     # One match is enough: the earlier batches differ among themselves only where the user allowed it.
@@ -126,6 +127,27 @@ def _require_only_grown(path: Path, batch: Batch, new: list[Person], before: lis
         )
 
 
+def _require_no_resorted_raters(path: Path, batch: Batch, same_task: list[Batch]) -> None:
+    """A file with no ids that has grown and been sorted again makes wholly new stand-ins of the earlier ratings."""
+    sessions = {person.session for person in batch.people}
+    has_no_prefix = batch.unnamed_raters and batch.people[0].participant.startswith("anon-")
+    for other in (other for other in same_task if has_no_prefix and other.unnamed_raters):
+        if sessions.isdisjoint(person.session for person in other.people) and _ratings(other) <= _ratings(batch):
+            raise MienError(
+                f"{path}: has no ids, and holds every rating that was imported from {other.file}. If it is that file "
+                "with more raters, delete the earlier import's file from data/imported first. If these are all other "
+                "people, give --prefix."
+            )
+
+
+def _ratings(batch: Batch) -> Counter[tuple[str, float]]:
+    return Counter(pair for p in batch.people for pair in zip(p.responses.face, p.responses.rating or (), strict=True))
+
+
+def _times(person: Person) -> tuple[float, ...]:
+    return tuple(sorted(round(rt, 2) for rt in person.responses.rt or [] if rt))
+
+
 def _twins(path: Path, batch: Batch, new: list[Person], earlier: Sequence[Batch]) -> list[str]:
     """The same responses under another id or task name: an error if chance cannot explain it, and else a note."""
     if not new:
@@ -139,6 +161,9 @@ def _twins(path: Path, batch: Batch, new: list[Person], earlier: Sequence[Batch]
         if other.kind == batch.kind and (other.task, person.session) not in listed
     }
     twins = [(person, *before[person.fingerprint]) for person in new if person.fingerprint in before]
+    # Times show the same session even where its keys were coded differently.
+    timed = {_times(p): (p, other) for p, other in before.values() if other.task == batch.task}
+    twins += [(p, *timed[times]) for p in new if (times := _times(p)) in timed and len(set(times)) >= TELLING_TIMES]
     # Counted by pattern: in an easy task many people agree, but on only a few patterns.
     patterns = len({person.fingerprint for person, _, _ in twins})
     wholesale = patterns >= TELLING_PEOPLE and 2 * patterns > min(len(new), len(twins[0][2].people))
@@ -168,11 +193,8 @@ def _same_ratings(batch: Batch, other: Batch) -> bool:
     sizes = {sum(len(person.responses.face) for person in one.people) for one in (batch, other)}
     if len(sizes) > 1 or min(sizes) < TELLING_RATINGS:
         return False
-    ours, theirs = (
-        Counter(pair for p in one.people for pair in zip(p.responses.face, p.responses.rating or (), strict=True))
-        for one in (batch, other)
-    )
-    return ours == theirs and len({rating for _, rating in ours}) >= TELLING_POINTS
+    ours = _ratings(batch)
+    return ours == _ratings(other) and len({rating for _, rating in ours}) >= TELLING_POINTS
 
 
 def _require_no_doubled_rows(path: Path, batch: Batch) -> None:
@@ -187,7 +209,7 @@ def _require_no_doubled_rows(path: Path, batch: Batch) -> None:
 
 
 def _unmistakable(person: Person, twin: Person, kind: str) -> bool:
-    times, theirs = (sorted(round(rt, 2) for rt in one.responses.rt or [] if rt) for one in (person, twin))
+    times, theirs = _times(person), _times(twin)
     if times and theirs:
         return times == theirs
     ratings = (person.responses.rating or []) if kind == "rating" else []

@@ -12,7 +12,7 @@ from mien_io import MienError, did_you_mean, fold_cell, read_number, some
 from .faces import Faces
 from .options import PER_SECOND, Options
 from .programs.psychopy import PsychoPy
-from .table import SOURCE, Line, Table, is_missing, plain
+from .table import GO_ON_KEYS, SOURCE, Line, Table, is_missing, plain
 
 PEOPLE = {"participant", "subject", "subj", "rater", "sorter", "judge", "observer", "respondent", "worker", "user"}
 PARTICIPANT = {who + ending for who in PEOPLE for ending in ("", "id", "nr", "no", "number", "code")} | {"pid", "ppt"}
@@ -43,6 +43,11 @@ def unwrapped(cell: str) -> str:
     return re.sub(r"^num_(?=\d$)|(?<=\d)[.,]0+$", "", answer)
 
 
+def _fits(text: str, pattern: str) -> bool:
+    """In any case and spacing. Only * is special, and stands for any text."""
+    return fnmatchcase(fold_cell(text), re.sub(r"[\[?]", r"[\g<0>]", fold_cell(pattern)))
+
+
 def is_running_number(cells: Sequence[str]) -> bool:
     if len(cells) < SHORTEST_RUN or cells[0] not in ("0", "1"):
         return False
@@ -56,11 +61,13 @@ class Columns:
         self.table, self.path, self.header, self.options, self.faces = table, table.path, table.header, options, faces
         self.notes = list(table.notes)
         self.cells, self.values = cache(self._cells), cache(self._values)
-        wanted = {self.place(name): fold_cell(value) for name, value in options.where.items()}
+        wanted: dict[int, set[str]] = {}
+        for at, cells in (self._accepted(name, value) for name, value in options.where.items()):
+            wanted[at] = wanted.get(at, cells) & cells
         # Files that were joined end to end repeat their header. One of numbers alone could be somebody's answers.
         again = table.header if any(read_number(name) is None for name in table.header) else None
         every = [line for line in table.lines if line.cells != again]
-        self.lines = [line for line in every if all(fold_cell(line.cells[at]) == one for at, one in wanted.items())]
+        self.lines = [line for line in every if all(line.cells[at] in own for at, own in wanted.items())]
         if not self.lines:
             raise MienError(f"{self.path}: has no rows {'that match --where' if wanted else 'below its header'}.")
         if len(self.lines) < len(every):
@@ -68,7 +75,9 @@ class Columns:
         ignored = {at for pattern in options.ignore_columns for at in self._matching(pattern)}
         self.attributes = list(map(self.place, options.attributes))  # of the participants
         self.source = len(self.header) - 1 if self.header[-1:] == [SOURCE] else None
-        taken = {*ignored, *wanted, *self.attributes, self.source}
+        # A column that keeps several values may still divide the rows.
+        settled = (at for at, cells in wanted.items() if len(set(map(fold_cell, cells))) == 1)
+        taken = {*ignored, *settled, *self.attributes, self.source}
         self.places = [at for at in range(len(self.header)) if at not in taken and (self.header[at] or self.cells(at))]
         if len(self.places) < 2:
             raise MienError(f"{self.path}: needs two or more columns that are not ignored.")
@@ -89,11 +98,17 @@ class Columns:
             raise MienError(f"{self.path}, row {self.table.header_row}: two columns are named {name!r}. Rename one.")
         return found[0]
 
+    def _accepted(self, name: str, value: str) -> tuple[int, set[str]]:
+        """A column of --where, and its cells that pass. COLUMN!=VALUE comes as a name that ends in !."""
+        negated = name.endswith("!") and name not in self.header
+        at = self.place(name[:-1].strip() if negated else name)
+        cells = {line.cells[at] for line in self.table.lines}
+        found = {cell for cell in cells if fold_cell(cell) == fold_cell(value)}
+        found = found or {cell for cell in cells if any(_fits(cell, one) for one in value.split("|"))}
+        return at, cells - found if negated else found
+
     def _matching(self, pattern: str) -> list[int]:
-        wanted = fold_cell(pattern).replace("[", "[[]")
-        return [at for at, name in enumerate(self.header) if fnmatchcase(fold_cell(name), wanted)] or [
-            self.place(pattern)
-        ]
+        return [at for at, name in enumerate(self.header) if _fits(name, pattern)] or [self.place(pattern)]
 
     def _cells(self, at: int) -> list[str]:
         """A column's cells, less the empty ones."""
@@ -162,7 +177,8 @@ class Columns:
         if by_content:
             others = [at for at in self._holding_faces() if at not in places]
             agreeing = [at for at in others if self._faces_in(at) in map(self._faces_in, places)]
-            places = places + agreeing if places else others
+            # An item's number is no better than another column that has the pictures' names.
+            places += agreeing if not all(map(self._counts, places)) else others
         places = places or named
         if len(places) > 1 and len(set(map(self._faces_in, places))) == 1:  # a path says more than a face's id
             places = [at for at in places if any("/" in cell or "\\" in cell for cell in self.values(at))] or places
@@ -196,9 +212,13 @@ class Columns:
         trials = [line for line in self.lines if face is None or self.faces.candidates(line.cells[face])] or self.lines
         own = [at for at in self.places if program.responses and re.fullmatch(program.responses, self.header[at], re.I)]
         for_trait = [at for at in own if plain(program.question(self.header[at])) == options.name]
+        as_the_trait = self.named({options.name or ""}) if options.kind == "rating" else []
+        # A log also has the columns of the list of trials, which may hold each face's norm or the right answer.
+        is_log = self.table.program.is_log
+        usual = self.named(RESPONSE[options.kind] | ANSWER - ({"answer"} if is_log and own else set()))
         for places in (
-            self.named({options.name or ""}) + for_trait if options.kind == "rating" else [],
-            self.named(RESPONSE[options.kind] | ANSWER) + own,
+            (for_trait if is_log else as_the_trait + for_trait) if options.kind == "rating" else [],
+            as_the_trait + usual + own,
             self.named({"group"}) if options.kind == "sorting" else [],
         ):
             given = {at: {cell for line in trials if not is_missing(cell := line.cells[at])} for at in places}
@@ -246,4 +266,4 @@ def _could_be_answers(cells: set[str]) -> bool:
     """Not a key that only goes on to the next screen, nor a survey of several questions."""
     if all(re.match(r'\{".*,\s*".*":', cell) for cell in cells):
         return False
-    return len(cells) > 1 or unwrapped(min(cells)) not in ("space", "{space}", "return", "{enter}", "enter", "32", "13")
+    return len(cells) > 1 or unwrapped(min(cells)) not in (*GO_ON_KEYS, "32", "13")

@@ -5,7 +5,7 @@ Two traits, practice and test, or upright and inverted pictures would otherwise 
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -17,10 +17,17 @@ from .columns import Columns
 from .faces import matches
 from .layouts import Entry, Who
 from .options import QUESTIONS
-from .table import SOURCE, Line, plain
+from .table import SCREEN_TEXT, SOURCE, Line, plain
 
 # A column of one of these names is asked about even where the responses cannot show that it matters.
-CONDITIONS = {"trait", "question", "dimension", "attribute", "measure", "task", "phase", "practice"}
+CONDITIONS = {"trait", "question", "dimension", "attribute", "measure", "task", "phase", "practice", "attempt"}
+CONDITIONS |= {plain(SCREEN_TEXT)}
+NOT_THE_TASK = re.compile(r"(?i)(?<![a-z])(prac|training|warm.?up|catch|attention.?check|attn)")
+SEVERAL_FILES = (
+    f"If the files are different people's, give {command_line('--participant-column', SOURCE)}. If one is a copy or a "
+    "false start, move it out. If they are of different tasks, import each task's files on their own. If they are one "
+    f"person's sessions of one task, give {command_line('--ignore-columns', SOURCE)}."
+)
 MOST_LEVELS = 50
 FEWEST_RATERS = 3  # of a group whose ratings are compared with the others'
 LEAST_AGREEMENT = 0.7  # groups of raters whose true means correlate less than this were not rating the same thing
@@ -41,9 +48,63 @@ def rows_of_the_named_trait(columns: Columns, entries: list[Entry], unused: Sequ
     return {columns.header[at_trait]: value}
 
 
-def require_no_named_division(columns: Columns, entries: Iterable[Entry]) -> None:
+def require_no_practice(columns: Columns, entries: Iterable[Entry], unused: Sequence[int]) -> None:
+    """Rows that a column, or the name of a PsychoPy loop, marks as practice or as checks of attention."""
+    whose = {entry.line: entry.who for entry in entries}
+    for at in unused:
+        name, cells = columns.header[at], columns.values(at)
+        is_a_loop = NOT_THE_TASK.search(name) and ".this" in name
+        marks = cells if is_a_loop else set(filter(NOT_THE_TASK.search, cells))
+        marked = [line for line in whose if line.cells[at] in marks] if marks else []
+        # What holds for all of someone's rows is their group.
+        if marked and {whose[line] for line in marked} & {whose[one] for one in whose if one.cells[at] not in marks}:
+            patterns = {cell if re.fullmatch(r"[\w -]{1,30}", cell) else _around_its_mark(cell) for cell in marks}
+            leave_out = f"{name}=" if is_a_loop else f"{name}!={'|'.join(sorted(patterns))}"
+            ignored = name.rpartition(".")[0] + ".*" if is_a_loop else name
+            raise MienError(
+                f"{marked[0]}: the column {name!r} marks {len(marked):,} responses that may be practice or checks of "
+                f"attention. If they are, leave them out with {command_line('--where', leave_out)}. If they are "
+                f"responses like the rest, give {command_line('--ignore-columns', ignored)}."
+            )
+
+
+def _around_its_mark(cell: str) -> str:
+    return f"*{''.join(NOT_THE_TASK.findall(cell)[:1])}*"
+
+
+def require_a_file_each(columns: Columns, entries: Iterable[Entry]) -> None:
+    """A program's default id would make one person of many, and a file's copy two people of one."""
+    options, files = columns.options, defaultdict(list)
+    if columns.source in (None, columns.participant, *columns.ignored) or options.participant:
+        return
+    for entry in entries:
+        files[entry.line.file].append(entry)
+    first: dict[Hashable, Entry] = {}
+    for own in (own for own in files.values() if len({entry.who for entry in own}) == 1):
+        rows = tuple(tuple(line.cells[:-1]) for line in dict.fromkeys(entry.line for entry in own))
+        for key, what in ((own[0].who, f"the id {own[0].who}"), (rows, "the very responses")):
+            if (other := first.setdefault(key, own[0])) is not own[0]:
+                raise MienError(f"{own[0].line.file}: has {what}, as {other.line.file} does. {SEVERAL_FILES}")
+
+
+def require_no_named_set(columns: Columns, entries: Iterable[Entry], unused: Sequence[int]) -> None:
+    """A picture that only another column calls inverted would be taken for the portrait."""
+    sets = set(map(fold_cell, columns.faces.sets)) - {PORTRAIT} | {"inverted"}
+    for at in unused:
+        marks = {cell for cell in columns.values(at) if fold_cell(cell) in sets}
+        for entry in (entry for entry in entries if entry.line.cells[at] in marks) if marks else ():
+            if not any(picture.made for picture in columns.faces.candidates(entry.face)):
+                name, value = columns.header[at], entry.line.cells[at]
+                raise MienError(
+                    f"{entry.line}: the column {name!r} says {value!r}, but {entry.face!r} names a portrait. If the "
+                    f"picture was altered, leave such rows out with {command_line('--where', f'{name}!={value}')}, or "
+                    "import them all --as trials with that column in --factors. If not, name it with --ignore-columns."
+                )
+
+
+def require_no_named_division(columns: Columns, entries: Iterable[Entry], factors: Collection[int] = ()) -> None:
     lines = dict.fromkeys(entry.line for entry in entries)
-    for at in columns.named(CONDITIONS):
+    for at in (at for at in columns.named(CONDITIONS) if at not in (*factors, *columns.ignored)):
         found = _levels(lines, at)
         if len(found) > 1 and not (columns.options.kind == "choice" and set(found) <= set(QUESTIONS)):
             raise MienError(
@@ -78,12 +139,7 @@ def require_no_repeats(columns: Columns, repeats: list[Repeat], entries: list[En
 def _advice_on_repeats(columns: Columns, repeats: list[Repeat], telling: list[int], worded: list[int]) -> str:
     """--repeats is offered only where no column says that something else differed."""
     if columns.source in telling:
-        return (
-            f"If the files are different people's, give {command_line('--participant-column', SOURCE)}. If one is a "
-            "copy or a false start, move it out of the folder. If they are of different tasks, import each task's "
-            f"files on their own. For one task that was done twice, give {command_line('--ignore-columns', SOURCE)} "
-            "and --repeats."
-        )
+        return SEVERAL_FILES
     if worded:
         found = some(map(repr, _levels((entry.line for one in repeats for entry in one), worded[0])), 4)
         ignore = command_line("--ignore-columns", ",".join(columns.header[at] for at in worded))
@@ -228,8 +284,10 @@ def _levels(lines: Iterable[Line], at: int) -> list[str]:
 
 def _how_to_divide(columns: Columns, at: int) -> str:
     name = columns.header[at]
-    pick = f"pick one with {command_line('--where', f'{name}=VALUE')}"
-    is_a_stage = re.search("phase|practice|procedure|running|this[A-Z]", name, re.IGNORECASE)
+    pick = f"pick one with {command_line('--where', name + ('=*WORD*' if name == SCREEN_TEXT else '=VALUE'))}"
+    if columns.options.kind == "trials":
+        return f"{pick}, or name the column in --factors."
+    is_a_stage = re.search("attempt|phase|practice|procedure|running|this[A-Z]", name, re.IGNORECASE)
     if columns.options.kind != "rating" or columns.options.trait_column or is_a_stage:
         return f"{pick}."
     return f"{pick}, or import each as a trait with {command_line('--trait-column', name)} in place of --name."

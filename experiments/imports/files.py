@@ -8,16 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mien_io import MienError, files_under, read_sheet, read_text, some
+from mien_io import MienError, digest, files_under, read_sheet, read_text, some
 from mien_io.tables.gaps import MOST_GAPS, too_sparse
 from mien_io.tables.reading import UNREADABLE, WORKBOOKS
 
 from .faces import Faces
-from .programs import eprime, recognised
+from .programs import eprime, program_of, recognised
 from .table import SOURCE, Line, Table
 
 DATA_FILES = (".csv", ".tsv", ".txt", ".json", ".jsonl", *WORKBOOKS)
 STARTS_AS_JSON = re.compile(r'\s*(\[\s*)*\{\s*"')
+RESULT = "result-"  # begins the name of one of several results in a file
 SPACE = re.compile(r"[\s,]*")
 Record = tuple[int, dict[str, Any]]  # a row's number, and its cells by column
 
@@ -31,11 +32,16 @@ def read_files(path: Path, faces: Faces, sheet: str | None = None) -> Table:
     files, notes = _data_files(path) if path.is_dir() else ([path], [])
     tables: dict[str, Table] = {}
     for file in files:
-        parts = [recognised(table, faces) for table in _tables(file, sheet)]
+        parts = list(_tables(file, sheet))
         name = file.relative_to(path).with_suffix("").as_posix() if path.is_dir() else file.stem
-        for number, table in enumerate(parts, 1):
-            if tables.setdefault(f"{name}-{number}" if len(parts) > 1 else name, table) is not table:
-                raise MienError(f"{file}: may hold the same responses as {tables[name].path.name}. Keep one of them.")
+        for number, part in enumerate(parts, 1):
+            if len(parts) > 1:  # named by what it holds, since its place and its file's name change with each download
+                name = RESULT + digest([line.cells for line in part.lines])[:10]
+                own = file.with_name(f"{file.name}, result {number}")
+                part = replace(part, path=own, lines=[replace(line, file=own) for line in part.lines])
+            if name in tables:
+                raise MienError(f"{part.path}: may hold the same responses as {tables[name].path.name}. Keep only one.")
+            tables[name] = recognised(part, faces)
     if not tables:
         raise MienError(f"{path}: holds no responses.")
     table = _joined(path, tables) if path.is_dir() or len(tables) > 1 else next(iter(tables.values()))
@@ -49,7 +55,7 @@ def _data_files(folder: Path) -> tuple[list[Path], list[str]]:
     files = [file for file in found if file.suffix.lower() in DATA_FILES and file.name != "metadata.json"]  # of JATOS
     if spreadsheets := [file for file in found if file.suffix.lower() in (".xls", ".ods", ".numbers")]:
         raise MienError(f"{spreadsheets[0]}: cannot be read. Save it as CSV UTF-8 or as .xlsx, and move it out.")
-    empty = [file for file in files if not file.stat().st_size]
+    empty = [file for file in files if file.stat().st_size < 10 and not read_text(file).strip('[]{}" \r\n')]
     others = Counter(file.suffix or file.name for file in set(found) - set(files))
     notes = [f"Read {len(files) - len(empty):,} files."]
     notes += [f"Passed over the empty files {some(file.name for file in empty)}."] * bool(empty)
@@ -65,14 +71,23 @@ def _tables(file: Path, sheet: str | None) -> Iterator[Table]:
     if text.startswith(eprime.LOG_START):
         yield _from_records(file, eprime.log_records(text))
     elif suffix == ".json" or STARTS_AS_JSON.match(text):
-        results = _json_results(file, text)
-        for number, trials in enumerate(results, 1):
-            name = file.with_name(f"{file.name}, result {number}") if len(results) > 1 else file
-            yield _from_records(name, list(enumerate(trials, 1)))
+        yield from (_from_records(file, list(enumerate(trials, 1))) for trials in _json_results(file, text))
     else:
         found = read_sheet(file, sheet, known=[eprime.FIRST_COLUMN], unique=False)
         lines = [Line(file, number, cells) for number, cells in found.rows.items()]
-        yield Table(file, found.header_row, found.header, lines)
+        table = Table(file, found.header_row, found.header, lines)
+        yield from _sessions(table) if program_of(table).is_log else [table]
+
+
+def _sessions(table: Table) -> list[Table]:
+    """Logs that were joined end to end each bring their header, whose columns may be in another order."""
+    names, parts = set(table.header) - {""}, [replace(table, lines=[])]
+    for line in table.lines:
+        if 2 * len(names.intersection(line.cells)) > len(names):
+            parts.append(Table(table.path, line.number, line.cells, []))
+        else:
+            parts[-1].lines.append(line)
+    return [part for part in parts if part.lines] or parts[:1]
 
 
 def _json_results(file: Path, text: str) -> list[list[dict[str, Any]]]:

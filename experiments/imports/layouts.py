@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mien_io import MienError, fold_cell, raise_all, read_number
 
-from .columns import FACE, Columns, is_running_number
+from .columns import FACE, SHORTEST_RUN, Columns, is_running_number
 from .faces import IMAGE_TAG, is_picture, matches, paths_in
 from .options import FACES_IN_COLUMNS, FACES_IN_ROWS, LONG
 from .table import Line, is_missing, plain
@@ -126,17 +126,15 @@ def _long(columns: Columns) -> Layout:
             f"{columns.path}: cannot tell which of {columns.names(columns.places)} holds the {what}. "
             f"Name it with {flag}."
         )
-    participant = columns.participant
-    if (
-        participant is not None
-        and not columns.options.participant_column
-        and is_running_number(columns.cells(participant))
-    ):
-        raise MienError(
-            f"{columns.path}: the column {columns.header[participant]!r} numbers the rows. If each row is another "
-            "person's, name it with --participant-column. If not, name it with --ignore-columns."
-        )
-    trials = list(filter(_trial_test(columns, face), columns.lines))
+    participant, trials = columns.participant, list(filter(trial_test(columns, face), columns.lines))
+    if participant is not None and not columns.options.participant_column:
+        pairs = {(line.cells[participant], line.cells[face]) for line in trials} if face is not None else set()
+        one_for_each_face = len(pairs) == len(dict(pairs)) == len({shown for _, shown in pairs}) >= SHORTEST_RUN
+        if one_for_each_face or is_running_number(columns.cells(participant)):
+            raise MienError(
+                f"{columns.path}: the column {columns.header[participant]!r} numbers the rows or the faces. If it does "
+                "hold the participants' ids, name it with --participant-column. If not, name it with --ignore-columns."
+            )
     entries = [
         Entry(line, ids[line] if ids else NOBODY, "" if face is None else line.cells[face], line.cells[response])
         for line in trials
@@ -152,7 +150,7 @@ def _long(columns: Columns) -> Layout:
     return Layout(LONG, entries, [at for at in columns.places if at not in used], response)
 
 
-def _trial_test(columns: Columns, face: int | None) -> Callable[[Line], bool]:
+def trial_test(columns: Columns, face: int | None) -> Callable[[Line], bool]:
     """Programs also log instructions and fixation crosses. An unknown picture is a trial, and so is reported."""
     offered, candidates = columns.offered, columns.faces.candidates
     shown = set() if face is None else columns.values(face)

@@ -45,6 +45,7 @@ class Options:
     factors: Sequence[str] = ()
     correct_column: str | None = None
     unanswered: str | None = None
+    other_faces: bool = False
     repeats: bool = False
     pool: bool = False
     attributes: Sequence[str] = ()
@@ -71,6 +72,8 @@ class Options:
                 raise MienError(f"{option.name} takes a list, such as [{given!r}].")
         if self.trait_column and self.kind != "rating":
             raise MienError("--trait-column is for ratings. Pick the rows of any other task with --where.")
+        if self.other_faces and self.kind != "trials":
+            raise MienError("--other-faces is for --as trials. The other kinds need the study's own faces.")
         if self.trait_column and self.name:
             raise MienError("With --trait-column, each trait is named by that column. Drop --name.")
         if not self.prefix.isprintable():

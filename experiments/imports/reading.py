@@ -18,7 +18,7 @@ from . import divisions
 from .attributes import read_attributes
 from .columns import Columns, unwrapped
 from .faces import Faces
-from .files import read_files
+from .files import RESULT, read_files
 from .layouts import (
     NOBODY,
     SUMMARIES,
@@ -92,7 +92,9 @@ def read_batch(
     answered = [entry for entry in entries if not is_missing(entry.response)]
     if picked := divisions.rows_of_the_named_trait(columns, answered, layout.unused):
         return read_batch(table, replace(options, where={**options.where, **picked}), faces, scale)
+    divisions.require_no_practice(columns, answered, layout.unused)
     divisions.require_no_named_division(columns, answered)
+    divisions.require_no_named_set(columns, answered, layout.unused)
     if unnamed := any(entry.who == NOBODY for entry in entries[:1]):
         entries = _with_raters_numbered(columns, entries, layout)
     with located(table.path):
@@ -119,7 +121,9 @@ def _batch_of_trials(columns: Columns) -> Batch:
         with located(own[0][0].line):
             _require_an_id(str(who), columns.options)
     conditions = {entry: tuple(row["factors"].values()) for own in read.values() for entry, row in own}
-    divisions.require_known_folders(columns, list(conditions), conditions.get)
+    if not columns.options.other_faces:
+        divisions.require_known_folders(columns, list(conditions), conditions.get)
+    divisions.require_a_file_each(columns, conditions)
     return _batch(columns, None, {row["face"] for own in read.values() for _, row in own}, read)
 
 
@@ -206,6 +210,7 @@ def _require_one_task(columns: Columns, read: Read, layout: Layout) -> None:
         divisions.require_known_folders(columns, entries, lambda entry: None)
         keys = [columns.faces.picture(e.face).card if kind == "sorting" else row["stimulus"] for e, row in pairs]
     divisions.require_no_repeats(columns, divisions.repeats_among(entries, keys), entries, layout.unused)
+    divisions.require_a_file_each(columns, entries)
     if kind == "rating":
         divisions.require_one_question(columns, [(entry, row["rating"]) for entry, row in pairs], layout.unused)
 
@@ -248,6 +253,8 @@ def _batch(columns: Columns, scale: list[float] | None, shown: set[str], read: R
     heard = {entry.line.file for own in entries.values() for entry in own}
     if silent := sorted({line.file for line in columns.lines} - heard):
         columns.notes.append(f"Found no responses in {some((file.name for file in silent), 30)}.")
+    if named := [f"{own[0].line.file.name} is {who}" for who, own in entries.items() if str(who).startswith(RESULT)]:
+        columns.notes.append(f"Named each result by what it holds: {'; '.join(named)}.")
     return Batch(
         task=options.name or options.kind,
         kind=options.kind,

@@ -11,6 +11,8 @@ from mien_io.tables.cells import NO_VALUE
 from .faces import Faces
 
 SOURCE = "source file"  # the column that is added to the files of a folder
+SCREEN_TEXT = "screen text"  # the column that is added for the words that came with a face, or after it
+GO_ON_KEYS = ("space", "{space}", "return", "{enter}", "enter")
 
 
 def plain(name: str) -> str:

@@ -1,29 +1,25 @@
 """Another program's trials: a row each, with a participant, a response, and the factors that the user names."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from mien_io import MienError, fold_cell, raise_all, read_number, some
 from mien_io.vocabulary import FILES, RESERVED_COLUMNS
 
 from ..tasks import Row
 from ..tasks.trials.table import levels_of
-from .columns import FACE, Columns
-from .layouts import Entry, Who, participants, without_ignored_pictures
+from . import divisions
+from .columns import FACE, Columns, unwrapped
+from .layouts import Entry, Who, participants, trial_test, without_ignored_pictures
 from .table import Line, is_missing, plain
 
 RIGHT, WRONG = {"1", "true", "yes", "correct", "right"}, {"0", "false", "no", "incorrect", "wrong"}
+OTHER_FACE = "other_"  # keeps a label apart from the study's id that is written the same
 MOST_LEVELS = 12  # of a column that is offered as a factor
-SCORES = {
-    "correct",
-    "iscorrect",
-    "corr",
-    "accuracy",
-    "acc",
-    "rightanswer",
-    "correctanswer",
-    "correctresponse",
-    "corrans",
-}
+RIGHT_ANSWERS = {"rightanswer", "correctanswer", "correctresponse", "corrans"}
+ACCURACY = {"iscorrect", "corr", "accuracy", "acc"}
+SCORES = {"correct", *RIGHT_ANSWERS, *ACCURACY}
 
 
 def read_trials(columns: Columns) -> dict[Who, list[tuple[Entry, Row]]]:
@@ -47,33 +43,47 @@ def read_trials(columns: Columns) -> dict[Who, list[tuple[Entry, Row]]]:
     entries = [
         Entry(one, ids[one], "" if face is None else one.cells[face], one.cells[response]) for one in columns.lines
     ]
-    entries = without_ignored_pictures(columns, entries)
+    entries = _without_other_screens(columns, without_ignored_pictures(columns, entries), face, factors.values())
     code = {fold_cell(key): meaning for key, meaning in options.code.items()}
-    given = {
-        one.line: code.get(fold_cell(one.response), one.response) for one in entries if not is_missing(one.response)
-    }
+
+    @cache
+    def meant(cell: str) -> str:
+        """The same for ['3'], num_3 and 3.0, and for a key and its code."""
+        if (answer := unwrapped(cell)) not in code:
+            answer = columns.program.meaning(answer, columns.header[response])
+        return code.get(fold_cell(cell), code.get(answer, cell if answer == fold_cell(cell) else answer))
+
+    given = {one.line: meant(one.response) for one in entries if not is_missing(meant(one.response))}
     if not given:
         raise MienError(f"{path}: holds no responses. Check --response-column.")
     stated = options.correct_column
     scored = columns.place(stated) if stated else columns.one(columns.named(SCORES), "the scores", "--correct-column")
+    if not stated and scored is not None and set(map(unwrapped, columns.values(scored))) <= WRONG:
+        columns.notes.append(f"Passed over {columns.header[scored]!r}, which marks no response as right.")
+        scored = None  # as Gorilla writes it where there is no right answer
     misses = _misses(columns, scored, [entry.line for entry in entries if entry.line not in given])
     trials = [entry for entry in entries if entry.line in given or entry.line in misses]
     lines, answers = [entry.line for entry in trials], levels_of(given.values())
     levels = {name: levels_of(line.cells[at] for line in lines) for name, at in factors.items()}
-    scores, times = _scores(columns, scored, lines, given, code), _times(columns, lines, response)
+    scores, times = _scores(columns, scored, lines, given, meant), _times(columns, list(given), response)
     found: dict[Who, list[tuple[Entry, Row]]] = defaultdict(list)
     for entry, line in zip(trials, lines, strict=True):
         row = _shown(columns, entry.face) | {"response": answers[given[line]] if line in given else None}
-        row |= scores.get(line, {}) | ({"rt": times[line]} if times else {})
+        row |= scores.get(line, {}) | ({"rt": times.get(line)} if times else {})
         row["factors"] = {name: levels[name][line.cells[at]] for name, at in factors.items()}
         found[entry.who].append((entry, row))
 
     used = {columns.participant, response, face, scored, *factors.values()}
     unused = [at for at in columns.places if at not in used and plain(columns.header[at]) not in SCORES]
+    divisions.require_no_practice(columns, trials, [at for at in columns.places if at in (face, *unused)])
+    divisions.require_no_named_division(columns, [one for one in trials if one.line in given], factors.values())
+    columns.notes += _matched_faces(columns, {entry.face for entry in trials})
     if unanswered := len(entries) - len(trials):
         columns.notes.append(f"Passed over {unanswered:,} rows that have no response.")
     if others := [at for at in unused if 1 < len(columns.values(at)) <= MOST_LEVELS]:
         columns.notes.append(f"Not kept: {columns.names(others)}. To keep any as factors, name them with --factors.")
+    if scored is None and (unread := [at for at in others if columns.header[at].lower().endswith((".corr", ".acc"))]):
+        columns.notes.append(f"No trial is scored. To score them by {columns.names(unread)}, give --correct-column.")
     time = columns.time(response)[0]
     columns.note_unused([at for at in unused if at not in (*others, time)] if options.dry_run else [])
     if face is None:
@@ -85,8 +95,36 @@ def read_trials(columns: Columns) -> dict[Who, list[tuple[Entry, Row]]]:
     return dict(found)
 
 
+def _without_other_screens(
+    columns: Columns, entries: list[Entry], face: int | None, factors: Iterable[int]
+) -> list[Entry]:
+    """A log's instructions and questionnaires take responses too, but have no face and are in no condition."""
+    people, shows_a_face = len({entry.who for entry in entries}), trial_test(columns, face)
+    within = [at for at in factors if len({(entry.who, entry.line.cells[at]) for entry in entries}) > people]
+    kept = [
+        one for one in entries if shows_a_face(one.line) or any(not is_missing(one.line.cells[at]) for at in within)
+    ]
+    if all(is_missing(entry.response) for entry in kept):
+        return entries
+    if others := len(entries) - len(kept):
+        columns.notes.append(f"Passed over {others:,} rows that show no face and are in no condition.")
+    return kept
+
+
+def _matched_faces(columns: Columns, labels: set[str]) -> list[str]:
+    """Another set's faces may be numbered as the study's are."""
+    found = {label: known[0].face for label in sorted(labels) if len(known := columns.faces.candidates(label)) == 1}
+    return [
+        f"Took {len(found):,} of the file's {len(labels):,} faces to be the study's, whose attributes and exclusions "
+        f"then apply: {some((f'{label} as {face}' for label, face in found.items()), 3)}. If they are of another set, "
+        f"give --other-faces{'' if columns.options.dry_run else ', after you delete the file that this import wrote'}."
+    ] * bool(found and not columns.options.other_faces)
+
+
 def _shown(columns: Columns, label: str) -> Row:
     """A picture that mien altered keeps its id, so that ratings of it are never taken for ratings of the portrait."""
+    if columns.options.other_faces:
+        return {"face": label and f"{OTHER_FACE}{label}", "stimulus": None}
     known = columns.faces.candidates(label)
     if len(known) != 1 or (known[0].made and known[0].made.recipe == FILES):
         return {"face": label, "stimulus": None}
@@ -106,27 +144,33 @@ def _misses(columns: Columns, scored: int | None, unanswered: list[Line]) -> set
 
 
 def _scores(
-    columns: Columns, at: int | None, lines: list[Line], given: dict[Line, str], code: dict[str, str]
+    columns: Columns, at: int | None, lines: list[Line], given: dict[Line, str], meant: Callable[[str], str]
 ) -> dict[Line, Row]:
-    """A column of scores holds either the right answer or whether the response was right. Its values tell which."""
+    """A column of scores holds either the right answer or whether the response was right."""
     if at is None:
         return {}
-    written = {line: line.cells[at] for line in lines}
-    cells = {line: "" if is_missing(cell) else code.get(fold_cell(cell), cell) for line, cell in written.items()}
+    written = {line: "" if is_missing(line.cells[at]) else line.cells[at] for line in lines}
+    cells = {line: cell and meant(cell) for line, cell in written.items()}
     values, responses = set(map(fold_cell, cells.values())) - {""}, set(map(fold_cell, given.values()))
-    is_answer, is_score = bool(values & responses), values <= RIGHT | WRONG
+    # --code is for the responses: with 1=same, a score of 1 is still a score. And beside the keys 1 and 2, a column of
+    # 1 and 0 can only hold scores.
+    name = plain(columns.header[at].rpartition(".")[2])
+    is_score = set(map(unwrapped, written.values())) - {""} <= RIGHT | WRONG and name not in RIGHT_ANSWERS
+    is_answer = values <= responses and name not in ACCURACY if is_score else bool(values & responses)
     if is_answer == is_score:
         why = (
-            "could hold the right answers, or whether each response was right. Write the responses in other words"
+            "could hold the right answers, or whether each response was right. Rename it corrAns or accuracy"
             if is_answer
-            else f"holds {some(sorted(values), 4)}, which are neither responses nor 1 and 0. Translate them with --code"
+            else f"holds {some(sorted(values), 4)}, which are not among the responses. Translate them with --code"
         )
         raise MienError(f"{columns.path}: the column {columns.header[at]!r} {why}.")
     if is_score:
-        return {
-            line: {"correct": line in given and fold_cell(cell) in RIGHT if cell else None}
-            for line, cell in cells.items()
-        }
+        for line in (line for line, cell in written.items() if line not in given and unwrapped(cell) in RIGHT):
+            raise MienError(
+                f"{line}: is scored right but has no response, so it cannot count as wrong. If it was right to press "
+                "nothing, write a response such as withheld in those rows. If they are not trials, use --where."
+            )
+        return {line: {"correct": unwrapped(cell) in RIGHT if cell else None} for line, cell in written.items()}
     return {
         line: {
             "right_answer": cell or None,

@@ -66,7 +66,7 @@ class Values:
             if self.options.kind == "recognition":
                 row["old"] = picture.face in self._studied if self._old is None else _was_studied(cells[self._old])
         if self._time is not None and self._per_second:
-            row["rt"] = _seconds(cells[self._time], self._per_second)
+            row["rt"] = _seconds(cells[self._time], self._per_second, self._columns.table.program.is_log)
         return row
 
     def _decoded(self, cell: str) -> str:
@@ -158,11 +158,11 @@ def _was_studied(cell: str) -> bool:
     return bool(old)
 
 
-def _seconds(cell: str, per_second: int) -> float | None:
+def _seconds(cell: str, per_second: int, is_logged: bool) -> float | None:
     if is_missing(cell):
         return None
     time = read_number(cell.strip("[]"))
-    if time is None or time < 0 or (per_second > 1 and re.fullmatch(r"\d{1,2}[.,]\d{3}", cell)):
+    if time is None or time < 0 or (per_second > 1 and not is_logged and re.fullmatch(r"\d{1,2}[.,]\d{3}", cell)):
         raise MienError(
             f"{cell!r} is not plainly a response time. Write it with no mark for thousands, or name its column with "
             "--ignore-columns."

@@ -38,7 +38,7 @@ def import_responses(
     ignore_pictures: Annotated[str, _text("A,B", "Pictures or folders to pass over, such as practice faces.")] = "",
     portrait_folders: Annotated[str, _text("A,B", "Folders that all hold the study's faces, unaltered.")] = "",
     not_summaries: Annotated[str, _text("ID,...", "Participants whose responses only look like a summary.")] = "",
-    where: Annotated[str, _text("COLUMN=VALUE,...", "Read only the rows that match.")] = "",
+    where: Annotated[str, _text("COLUMN=VALUE,...", "Read only the rows that match. != leaves rows out.")] = "",
     code: Annotated[str, _text("ANSWER=MEANING,...", "What keys or words mean, as in f=1,j=2.")] = "",
     studied: Annotated[str, _text("FACE,...", "The faces that everyone studied.")] = "",
     alternatives: Annotated[str, _text("METHOD,...", "The methods on offer in every choice.")] = "",
@@ -49,6 +49,9 @@ def import_responses(
         str | None, _text("COLUMN", "Each trial's right answer, or whether it was right.")
     ] = None,
     unanswered: Annotated[str | None, _text("wrong|skip", "What a scored trial without a response counts as.")] = None,
+    other_faces: Annotated[
+        bool, typer.Option("--other-faces", help="The trials' faces are not the study's, even if named alike.")
+    ] = False,
     attributes: Annotated[str, _text("A,B", "Columns to keep that describe the participants, such as age.")] = "",
     repeats: Annotated[bool, typer.Option("--repeats", help="A person may have judged a face twice.")] = False,
     pool: Annotated[bool, typer.Option("--pool", help="Pool with responses to another set of faces.")] = False,
@@ -81,6 +84,7 @@ def import_responses(
         factors=_listed(factors),
         correct_column=correct_column,
         unanswered=unanswered,
+        other_faces=other_faces,
         attributes=_listed(attributes),
         repeats=repeats,
         pool=pool,

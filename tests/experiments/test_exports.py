@@ -100,7 +100,7 @@ def test_real_repeats_and_practice_loops(save):
         read(save(twice))
     assert ratings(save(twice), repeats=True) == {"a": R + R}
     path = save([trial(face, 1, **{"warmup.thisRepN": 0}) for face in IDS[:3]] + twice[:12])
-    with pytest.raises(MienError, match="thisRepN' tells them apart"):
+    with pytest.raises(MienError, match=r"'warmup.thisRepN' marks 3 responses"):
         read(path, repeats=True)
     assert ratings(path, where={"trials.thisRepN": "0"}) == {"a": R}
 

@@ -122,7 +122,7 @@ def test_psychopy_recognition_counts_a_probe_under_its_target(read):
 
 
 def test_jspsych_buttons_count_from_zero_and_its_times_are_milliseconds(read):
-    with pytest.raises(MienError, match="'phase' divides the responses into 'practice', 'test'"):
+    with pytest.raises(MienError, match=r"'phase' marks 1 responses.*phase!=practice"):
         read(JSPSYCH, participant="a")
     read = partial(read, ignore_columns=["phase"])
     with pytest.raises(MienError, match="counts buttons from 0"):

@@ -14,7 +14,11 @@ from .qualtrics import Qualtrics
 PROGRAMS = (Qualtrics(), Gorilla(), EPrime(), JsPsych(), PsychoPy(), OpenSesame(), Program())
 
 
+def program_of(table: Table) -> Program:
+    return next(program for program in PROGRAMS if program.wrote(table))
+
+
 def recognised(table: Table, faces: Faces) -> Table:
     """A table with its program, which has tidied it."""
-    program = next(program for program in PROGRAMS if program.wrote(table))
+    program = program_of(table)
     return program.tidy(replace(table, program=program), faces)

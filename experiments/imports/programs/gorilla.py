@@ -5,6 +5,7 @@ in Response Type.
 """
 
 from dataclasses import replace
+from itertools import groupby
 
 from ..faces import Faces
 from ..table import Line, Program, Table
@@ -14,6 +15,7 @@ class Gorilla(Program):
     name = "Gorilla"
     is_log = True
     participant = "Participant Private ID"
+    responses = "Response"
     time_unit = "ms"
 
     def wrote(self, table: Table) -> bool:
@@ -31,11 +33,14 @@ class Gorilla(Program):
                 return zone(line).startswith("response") and zone(line) != "response_slider"
             return kind(line) == "response"
 
-        # A trial on which time ran out stays, as a row with no response.
-        answered = {(who(line), trial(line)) for line in table.lines if is_response(line)}
-        late = (line for line in table.lines if timed_out(line) == "1" or kind(line) == "timedOut")
-        missed = {key: line for line in late if (key := (who(line), trial(line))) not in answered}
-        unanswered, response = set(missed.values()), table.find("Response")
+        # A trial on which time ran out stays, as a row with no response. Trials' numbers start again in each display
+        # and block, and instructions may time out too.
+        display = table.reader("display" if table.has("display") else "Spreadsheet: display")
+        asking = {display(line) for line in table.lines if is_response(line)}
+        unanswered, response = set[Line](), table.find("Response")
+        for (_, shown, _), rows in groupby(table.lines, lambda line: (who(line), display(line), trial(line))):
+            if shown in asking and not any(map(is_response, own := list(rows))):
+                unanswered.update([line for line in own if timed_out(line) == "1" or kind(line) == "timedOut"][-1:])
         events = [line for line in table.lines if not is_response(line) and line not in unanswered]
         table = table.without(events, "that log other events than responses")
         lines = [

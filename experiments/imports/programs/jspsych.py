@@ -13,11 +13,11 @@ from statistics import mode
 
 from mien_io import MienError
 
-from ..faces import Faces, is_picture
-from ..table import Line, Program, Table, is_missing
+from ..faces import IMAGE_TAG, Faces, is_picture
+from ..table import GO_ON_KEYS, SCREEN_TEXT, Line, Program, Table, is_missing
 
 ANSWERS = ("response", "responses", "button_pressed", "key_press")
-PROMPT = "prompt"  # the column that is added for the text of a question that followed its face
+KEYS = {13: "enter", 32: "space", 37: "left", 39: "right"}
 
 
 class JsPsych(Program):
@@ -42,14 +42,14 @@ class JsPsych(Program):
         code = int(answer) if response == "key_press" and re.fullmatch("[0-9]{2,3}", answer) else 0
         if 96 <= code <= 105:  # the keypad's digits
             return str(code - 96)
-        return chr(code).lower() if 48 <= code <= 90 else {37: "left", 39: "right"}.get(code, answer)
+        return chr(code).lower() if 48 <= code <= 90 else KEYS.get(code, answer)
 
     def counts_from_zero(self, line: Line, header: list[str], response: str) -> bool:
         plugin = line.cells[header.index("trial_type")]
         return bool(re.fullmatch(self.responses, response) and re.search("button|likert", plugin))
 
     def tidy(self, table: Table, faces: Faces) -> Table:
-        return _with_surveys_in_columns(_with_faces_beside_their_answers(table, faces))
+        return _with_surveys_in_columns(_with_faces_beside_their_answers(_with_screen_text(table), faces))
 
 
 def _survey(line: Line, header: list[str]) -> dict[str, object]:
@@ -75,6 +75,21 @@ def _with_surveys_in_columns(table: Table) -> Table:
     return replace(table, header=[*table.header, *(f"response.{question}" for question in questions)], lines=lines)
 
 
+def _with_screen_text(table: Table) -> Table:
+    """The words beside a picture may be all that tells two questions apart, or marks a check of attention."""
+    stimulus = table.reader("stimulus")
+    lines = [
+        replace(line, cells=[*line.cells, _words(stimulus(line)) if IMAGE_TAG.search(stimulus(line)) else ""])
+        for line in table.lines
+    ]
+    return replace(table, header=[*table.header, SCREEN_TEXT], lines=lines)
+
+
+def _words(html: str) -> str:
+    """Without tags, and without a count such as 3 of 40."""
+    return " ".join(re.sub(r"<[^<>]*>|\b\d+ ?(/|of) ?\d+", " ", html).split())
+
+
 def _with_faces_beside_their_answers(table: Table, faces: Faces) -> Table:
     """Where faces are shown without taking an answer, the screens that regularly follow them are about them.
 
@@ -82,17 +97,21 @@ def _with_faces_beside_their_answers(table: Table, faces: Faces) -> Table:
     """
     if (stimulus := table.find("stimulus")) is None:
         return table
-    plugin, index, answers = table.reader("trial_type"), table.reader("trial_index"), list(map(table.reader, ANSWERS))
+    plugin, index = table.reader("trial_type"), table.reader("trial_index")
+    answers = {name: table.reader(name) for name in ANSWERS}
 
     def is_answered(line: Line) -> bool:
-        return not all(is_missing(answer(line)) for answer in answers)
+        given = (table.program.meaning(answer(line), name) for name, answer in answers.items())
+        return any(not is_missing(one) and one.lower() not in GO_ON_KEYS for one in given)
 
     def screen(line: Line) -> tuple[str, ...]:
-        return plugin(line), line.cells[stimulus], *sorted(_survey(line, table.header))
+        return plugin(line), *sorted(_survey(line, table.header))
 
-    following: dict[Line, list[Line]] = {}  # for each face that took no answer, the answered screens after it
+    questions = {(plugin(line), _words(line.cells[stimulus])) for line in table.lines if is_answered(line)}
+    following: dict[Line, list[Line]] = {}  # for each face that took no answer, the questions after it
     face, answered_faces, showings = None, 0, Counter(line.cells[stimulus] for line in table.lines)
     face_rows = sum(count for cell, count in showings.items() if faces.candidates(cell))
+    face_rows = face_rows or sum(count for cell, count in showings.items() if is_picture(cell)) // 2
     for before, line in pairwise([*table.lines[:1], *table.lines]):
         shown = line.cells[stimulus]
         face = None if index(line) == "0" else face  # another participant's rows begin
@@ -102,13 +121,13 @@ def _with_faces_beside_their_answers(table: Table, faces: Faces) -> Table:
             answered_faces += is_answered(line)
             face = None if is_answered(line) else line
             following |= {face: []} if face else {}
-        elif face and is_answered(line):
-            following[face].append(line)
+        elif face and (is_answered(line) or (not is_picture(shown) and (plugin(line), _words(shown)) in questions)):
+            following[face].append(line)  # even if time ran out on it
     counts = [Counter(map(screen, after)) for after in following.values()]
     followed = Counter(one for count in counts for one in count)
-    regular = [one for one in followed if 2 * followed[one] > face_rows]
+    regular = [one for one in followed if 2 * followed[one] > len(following) + answered_faces]
     usual = Counter({one: mode(count[one] for count in counts if one in count) for one in regular})
-    if not usual or answered_faces >= len(following):
+    if not usual:
         return table
     about: dict[Line, Line] = {}
     for shown_face, after in following.items():
@@ -118,12 +137,11 @@ def _with_faces_beside_their_answers(table: Table, faces: Faces) -> Table:
             about |= {line: shown_face} if left[screen(line)] >= 0 else {}
     lines, asked_about = [], set(about.values())
     for line in (line for line in table.lines if line not in asked_about):
-        cells = [*line.cells, ""]
+        cells = line.cells
         if line in about:  # with whatever else the experimenter recorded of the face
             own = zip(table.header, line.cells, about[line].cells, strict=True)
             cells = [cell or ("" if name in (*ANSWERS, "rt") else theirs) for name, cell, theirs in own]
-            cells.append(line.cells[stimulus])
-            cells[stimulus] = about[line].cells[stimulus]
+            cells[stimulus], cells[-1] = about[line].cells[stimulus], _words(line.cells[stimulus]) or cells[-1]
         lines.append(replace(line, cells=cells))
     note = "The faces' own rows have no answers, so each face was given those on the screens that follow it."
-    return replace(table, header=[*table.header, PROMPT], lines=lines).noting(note)
+    return replace(table, lines=lines).noting(note)
