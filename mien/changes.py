@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import facemodel
 import stimuli
@@ -59,7 +60,17 @@ def _held_by_jatos(records: list[Path]) -> str:
 
 def _changes_to_design(then: Design, now: Design) -> list[str]:
     changes = differences(then.model_dump(exclude={"allocation"}), now.model_dump(exclude={"allocation"}))
-    return ["the stimuli were changed" if change.startswith("stimuli ") else change for change in changes]
+    changes = ["the stimuli were changed" if change.startswith("stimuli ") else change for change in changes]
+    return changes or [
+        f"tasks.{name}.response.options were put in another order"
+        for name, task in then.tasks.items()
+        if _keys_from_the_left(task) != _keys_from_the_left(now.tasks[name])
+    ]
+
+
+def _keys_from_the_left(task: dict[str, Any]) -> list[str]:
+    """Their order decides each answer's side of the screen, and a browser tells only the place that was chosen."""
+    return list((task.get("response") or {}).get("options") or ())
 
 
 def spare_sets(study: Folder) -> set[str]:

@@ -297,3 +297,13 @@ def test_results_that_cannot_be_read_are_refused_and_change_nothing(lab, tmp_pat
         lab.study.merge(results)
     record.unlink()
     assert "have no record" in lab.merge()
+
+
+def test_options_that_have_changed_places_are_refused_since_a_browser_answers_by_place(lab):
+    lab.take_part(0)
+    edit(lab.study, {"tasks.look.response.options": {"j": "unseen", "f": "seen"}})
+    with pytest.raises(MienError, match=r"tasks\.look\.response\.options were put in another order"):
+        lab.merge()
+    edit(lab.study, {"tasks.look.response.options": {"f": "seen", "j": "unseen"}})
+    lab.merge()
+    assert lab.answers() == {0: WHOLE}
