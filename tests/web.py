@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import contextmanager
+from copy import deepcopy
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -32,7 +33,7 @@ def small_study(root, faces=12, **changes):
     study = mien.Study.init(root, draw_faces(root / "faces", faces), "traits", seed=3)
     design = {"groups": {"all": ["judging"]}, "tasks": {"judging": JUDGING}, "stimuli": None, "simulation": None}
     small = {"pictures.width": 96, "pictures.height": 120, "display.blank": 0.0, "pictures.remove_backdrop": False}
-    edit(study, design | small | changes)
+    edit(study, deepcopy(design | small | changes))  # a dotted key would change JUDGING itself
     study.stimuli()
     return study
 

@@ -6,7 +6,7 @@ The player is the JavaScript in `player/`. It draws the same descriptions as Psy
 from pathlib import Path
 
 from .messages import Arrival, Refused, read_arrival, receive
-from .scripts import needs_a_server, opening, picture_bytes, script, written_script
+from .scripts import debrief, needs_a_server, opening, picture_bytes, script, written_script
 
 PLAYER = Path(__file__).with_name("player")
 
@@ -14,6 +14,7 @@ __all__ = [
     "PLAYER",
     "Arrival",
     "Refused",
+    "debrief",
     "needs_a_server",
     "opening",
     "picture_bytes",

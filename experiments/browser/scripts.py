@@ -95,6 +95,11 @@ def written_script(trials: Sequence[Trial], design: Design, pictures: Pictures, 
     return _Writer(trials, design, pictures, address).script([], preload=True)
 
 
+def debrief(design: Design) -> str:
+    """As it is read in a browser, where there may be no experimenter to tell."""
+    return design.texts.debrief.strip().removesuffix(TELL_THE_EXPERIMENTER).strip()
+
+
 def needs_a_server(design: Design) -> str | None:
     """Why the design's sessions cannot be written out beforehand, or None if they can."""
     for name, task in design.used_tasks.items():
@@ -142,7 +147,7 @@ class _Writer:
             "texts": list(self._texts),
             "pictures": dict(sorted(self._sizes.items())),  # or their order would tell their roles
             "complete": not unknown,
-            "closing": self._design.texts.debrief.strip().removesuffix(TELL_THE_EXPERIMENTER).strip(),
+            "closing": debrief(self._design),
         }
 
     def _step(self, index: int, so_far: list[Response]) -> Json:

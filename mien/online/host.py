@@ -75,13 +75,14 @@ class Host:
         return self.edition.study.settings.online
 
     def look_up(self, visitor: Visitor) -> Json:
-        """Whether this browser has begun the study, where no id tells that from someone else's use of it."""
+        """Whether the link tells who this is and, if it does not, whether someone has begun with this key."""
+        if not self.pilot and id_in_link(visitor.link, self.online):
+            return {"has_id": True}
         with suppress(Stop):
-            who = self._identify(visitor)
-            if not who.recruitment_id and who.entry:
+            if self._identify(visitor).entry:
                 asked = self.online.texts.model_dump(include={"begun_here", "same_person", "new_person"})
-                return {"begun": True, "finished": who.entry.finished, "texts": asked}
-        return {"begun": False, "gone": self.register.is_gone(self._ids(visitor, None).session)}
+                return {"begun": True, "texts": asked}
+        return {"begun": False}
 
     def open(self, visitor: Visitor) -> Json:
         """What the player needs before the consent. It takes no slot, and stores nothing."""
@@ -91,7 +92,10 @@ class Host:
             if not who.entry:
                 self._require_room()
             elif who.entry.finished:
-                raise Stop("done", self._ending(who.recruitment_id))
+                # They may have left before the debrief, which comes after the last answer.
+                design = self.edition.study.settings
+                text = f"{design.browser.texts.already_done}\n\n{browser.debrief(design)}".strip()
+                raise Stop("done", {"text": text} | self._ending(who.recruitment_id))
             return {"opening": self.edition.opening, "session": who.entry and who.entry.id}
 
     def begin(self, visitor: Visitor, tab: str, data: Any) -> Json:

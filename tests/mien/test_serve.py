@@ -75,7 +75,9 @@ def test_nothing_is_stored_before_the_consent_and_the_code_comes_only_after_the_
     replies = [opened, client.script, client.ask("finish"), client.ask("open"), client.ask("decline")]
     assert replies[2] == {"stop": "refused", "ending": None} and CODE not in json.dumps(replies)
     assert client.answer().ask("finish") == {"code": CODE}
-    assert client.other_tab().ask("open") == {"stop": "done", "ending": {"code": CODE}, "opening": opened["opening"]}
+    again = client.other_tab().ask("open")
+    assert (debrief := client.script["closing"]) and again["ending"].pop("text").endswith(debrief)
+    assert again == {"stop": "done", "ending": {"code": CODE}, "opening": opened["opening"]}
     rows = study.responses("judging")
     assert rows.response.tolist() == ["young", "old"] * 6 and set(rows.ran_in) == {"serve"}
 
@@ -302,7 +304,7 @@ def test_a_prolific_id_has_one_go_in_any_browser_and_is_kept_only_in_its_table(s
         ending = {"code": CODE, "url": f"{server.link}done?cc={CODE}"}
         assert elsewhere.next == 4 and elsewhere.answer().ask("finish") == ending
         again = Client(server.link, PROLIFIC_PID=PROLIFIC)
-        assert again.ask("open")["ending"] == ending and again.begin().script["steps"] == []
+        assert again.ask("open")["ending"].items() >= ending.items() and again.begin().script["steps"] == []
         study.analyze()
         study.export(tmp_path / "shared")
     (session,), (recruit,) = sessions(study), read_recruits(Folder(study.path).paths)

@@ -68,6 +68,8 @@ def test_a_reload_a_dropped_connection_and_a_killed_server_lose_no_answer(study,
         assert visitor.answer(0) == 1
         visitor.context.set_offline(False)
         visitor.reload()
+        visitor.wait_for_text("Was that you?")
+        visitor.press("main button", 0)
         assert visitor.answer(1) == 2
         server.kill()
         assert [visitor.answer(place) for place in (1, 0, 0)] == [3, 4, 5]
@@ -121,3 +123,25 @@ def test_a_tablet_that_is_passed_on_asks_whose_session_it_holds(study, visit):
         assert watching.page.inner_text("tbody").split() == ["all", "1", "0", "1", "0"]
         watching.screenshot("progress")
     assert [len(session.responses) for session in sessions(study)] == [6, 0]
+
+
+def test_the_next_pupil_never_answers_for_the_last_and_brings_in_what_the_last_left_unsent(study, visit):
+    with served(study) as server:
+        spare = visit(server.link)
+        spare.wait_for("consent")
+        tab = spare.other_tab()
+        assert tab.answer(0) == 0
+        tab.page.route("**/api/send", lambda route: route.abort())
+        assert [tab.answer(1), tab.answer(1)] == [1, 2]
+        tab.page.goto("about:blank")
+        tab.page.unroute("**/api/send")
+        tab.page.goto(server.link)
+        tab.wait_for_text("Was that you?")
+        tab.press("main button", 1)
+        assert tab.wait_for("consent")
+        spare.page.bring_to_front()
+        assert spare.next_trial() == 0
+    assert sorted([one.value for one in session.responses] for session in sessions(study)) == [
+        [],
+        ["young", "old", "old"],
+    ]

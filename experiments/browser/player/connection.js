@@ -146,6 +146,20 @@ export class Connection {
   }
 }
 
+/**
+ * Send what a page that is now closed had kept of a session. What cannot be sent stays.
+ * @param {string} session
+ * @param {Host["send"]} send
+ */
+export async function sendLeftOver(session, send) {
+  const waiting = stored(prefixOf(session));
+  while (waiting.length) {
+    const some = waiting.splice(0, MOST_SENT_AT_ONCE);
+    await send(some.map(({ message }) => message));
+    for (const { key } of some) withStorage((storage) => storage.removeItem(key));
+  }
+}
+
 /** @param {string} session */
 function prefixOf(session) {
   return `mien/unsent/${session}/`;

@@ -9,6 +9,7 @@ import { Session } from "./session.js";
 import { Stage } from "./stage.js";
 import { Viewing } from "./viewing.js";
 
+export { sendLeftOver } from "./connection.js";
 export { advance, START } from "./place.js";
 export { Stop };
 

@@ -1,10 +1,13 @@
 // The player's host under mien serve: each of its methods is one request to the server.
 
-import { play, Stop } from "./player/player.js";
+import { play, Stop, sendLeftOver } from "./player/player.js";
 
 const TIMEOUT = 30_000; // milliseconds
 const RETRY = 2_000;
-const KEY = `mien key ${new URL(".", location.href).pathname}`;
+const STUDY = new URL(".", location.href).pathname;
+const BROWSER_KEY = `mien browser ${STUDY}`; // for links that have an id
+const PERSON_KEY = `mien person ${STUDY}`; // of whoever last began here without one
+const TOKEN = `mien token ${STUDY} `; // followed by a session's id
 
 /** 32 hexadecimal digits. crypto.randomUUID would need HTTPS, which a classroom's network may lack. */
 function random() {
@@ -12,22 +15,25 @@ function random() {
 }
 
 /**
- * The key that this tab, or this browser, has kept. A browser may forbid storage.
- * @param {"sessionStorage" | "localStorage"} storage
+ * The key that this tab has kept, or else this browser. A browser may forbid storage.
+ * @param {string} name
  */
-function kept(storage) {
+function kept(name) {
   try {
-    return window[storage].getItem(KEY)?.match(/^[0-9a-f]{32}$/)?.[0];
+    return (sessionStorage.getItem(name) ?? localStorage.getItem(name))?.match(/^[0-9a-f]{32}$/)?.[0];
   } catch {
     return undefined;
   }
 }
 
-/** @param {string} key */
-function keep(key) {
+/**
+ * @param {string} name
+ * @param {string} value
+ */
+function keep(name, value) {
   try {
-    sessionStorage.setItem(KEY, key);
-    localStorage.setItem(KEY, key);
+    sessionStorage.setItem(name, value);
+    localStorage.setItem(name, value);
   } catch {
     // The session then lasts as long as the page, unless its link has an id that finds it again.
   }
@@ -76,39 +82,50 @@ function isSamePerson(texts) {
   });
 }
 
+/** Send the answers that earlier pages left waiting, since whoever gave them may have handed the device on. */
+async function sendAllLeftOver() {
+  for (const name of Object.keys(localStorage).filter((name) => name.startsWith(TOKEN))) {
+    /** @param {unknown[]} messages */
+    const send = (messages) => ask("send", { messages }, localStorage[name]);
+    await sendLeftOver(name.slice(TOKEN.length), send).catch(() => undefined); // the next page tries again
+  }
+}
+
 /**
- * The key from which the server knows this person's session. Tablets are passed from hand to hand, so only a tab that
- * is reloaded in mid-session goes on without the question.
+ * The key from which the server knows this person's session, and the name under which it is kept. Tablets are passed
+ * from hand to hand, even in mid-session, so without an id nobody gets an earlier key unless they say that it is theirs.
  * @param {Record<string, string>} link
+ * @returns {Promise<[name: string, key: string]>}
  */
 async function personalKey(link) {
-  const ofThisTab = kept("sessionStorage");
-  const key = ofThisTab ?? kept("localStorage");
-  if (!key) return random();
+  const key = kept(PERSON_KEY) ?? random();
   for (;;) {
     try {
       const found = await ask("look-up", { key, link });
-      if (found.gone) return random();
-      if (!found.begun || (ofThisTab && !found.finished)) return key;
-      return (await isSamePerson(found.texts)) ? key : random();
+      if (found.has_id) return [BROWSER_KEY, kept(BROWSER_KEY) ?? random()];
+      return [PERSON_KEY, found.begun && (await isSamePerson(found.texts)) ? key : random()];
     } catch (error) {
-      if (error instanceof Stop) return key; // the player will be told the same, and has words for it
+      if (error instanceof Stop) return [PERSON_KEY, random()]; // the player will be told the same, and has words for it
       await new Promise((resolve) => setTimeout(resolve, RETRY));
     }
   }
 }
 
+await sendAllLeftOver().catch(() => undefined); // storage may be forbidden
 const link = Object.fromEntries(new URLSearchParams(location.search));
-const visitor = { key: await personalKey(link), link };
+const [keyName, key] = await personalKey(link);
+const visitor = { key, link };
 const tab = random();
 let token = "";
-keep(visitor.key);
+if (keyName === BROWSER_KEY) keep(keyName, key);
 
 play({
   open: () => ask("open", visitor),
   async begin(arrival) {
+    keep(keyName, key); // and no sooner, so that someone who only looks does not take the last person's place
     const { token: given, ...script } = await ask("begin", { ...visitor, tab, arrival });
     token = given;
+    keep(TOKEN + script.session, token);
     return script;
   },
   send: (messages) => ask("send", { messages }, token),
