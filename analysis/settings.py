@@ -62,6 +62,7 @@ class Exclusions(Settings):
     least_catch: float = Field(0, ge=0, le=1)  # the share of catch trials that must be passed
     unfinished: bool = True  # with false, the tasks that they did finish are analysed
     known_faces: bool = True  # leave out a participant's ratings and choices of people whom they knew
+    disturbed_trials: bool = True  # leave out timed trials that a browser did not show as they were designed
 
 
 class PowerSettings(Settings):

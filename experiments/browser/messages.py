@@ -187,7 +187,11 @@ def _answer(sent: _Response, screen: Screen, time: datetime) -> Answer:
         answer["clock"] = "browser"
     if sent.phases:
         answer["phases"] = shown = [
-            ShownPhase(pictures=[stimulus for row in phase.pictures for stimulus in row], **timing.model_dump())
+            ShownPhase(
+                pictures=[stimulus for row in phase.pictures for stimulus in row],
+                planned=None if screen.ends_at_answer else phase.seconds,
+                **timing.model_dump(),
+            )
             for phase, timing in zip(screen.timeline, sent.phases, strict=False)
         ]
         timed = shown[screen.timed_phase : screen.timed_phase + 1]

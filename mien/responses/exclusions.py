@@ -1,12 +1,14 @@
 """Who cannot be pooled with the rest, whatever they answered. The rules on answers are in analysis/exclusions.py."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import permutations
 from typing import NamedTuple
 
+from analysis.exclusions import FEWEST_TRIALS
 from analysis.settings import Exclusions
+from experiments.disturbances import disturbed_trials
 from experiments.tasks import TASK_TYPES, Row
 from mien_io import duration, likeness
 from mien_io.records.events import Header, seconds_between
@@ -37,6 +39,8 @@ def of_sessions(sessions: list[Session], settings: StudySettings) -> Iterator[Ex
             yield Exclusion(session.id, f"did not finish {task}")
         if people and session.header.source == "simulated":
             yield Exclusion(session.id, "is simulated, and not a person")
+        for task in mostly_disturbed_tasks(session) if rules.disturbed_trials else ():
+            yield Exclusion(session.id, f"{task}: the browser did not show most trials as designed")
         delay, allowed = longest_delay(session, settings), allowed_delay(settings)
         if delay == math.inf:
             yield Exclusion(session.id, "the clock was set back between study and test, so the delay is unknown")
@@ -111,6 +115,13 @@ def unfinished_task(session: Session) -> str | None:
     """The first task with faces to judge that is not finished. Someone who only left the last questions has none."""
     to_come = (trial.task for trial in session.trials[len(session.responses) :])
     return next((task for task in to_come if TASK_TYPES[session.type_of(task)].analysis), None)
+
+
+def mostly_disturbed_tasks(session: Session) -> list[str]:
+    """Those in which more than half of the trials were disturbed, as on a device that is too slow for the design."""
+    disturbed = Counter(session.trials[index].task for index in disturbed_trials(session))
+    planned = Counter(trial.task for trial in (session.trials if disturbed else ()) if not trial.practice)
+    return [task for task, count in disturbed.items() if FEWEST_TRIALS <= planned[task] < 2 * count]
 
 
 def memory_spans(session: Session) -> list[range]:

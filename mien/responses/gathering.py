@@ -2,6 +2,7 @@
 
 import analysis
 import experiments
+from experiments.disturbances import trials_to_leave_out
 from experiments.imports.rows import IMPORTED, imported_rows
 from experiments.tasks import TASK_TYPES
 from mien_io import MienError, did_you_mean
@@ -70,7 +71,12 @@ def gather(study: Folder, simulated: bool = False) -> Responses:
         for index, trial in enumerate(session.trials)
         if not (trial.practice or all(map(study.catalog.may_show, trial.stimuli)))
     )
-    return Responses(participants, trials, kinds, factors, stored, imports, ignored, known, spoilt, answers)
+    disturbed = {
+        (session.id, index): reason
+        for session in (legible if rules.disturbed_trials else [])
+        for index, reason in trials_to_leave_out(session, study.catalog).items()
+    }
+    return Responses(participants, trials, kinds, factors, stored, imports, ignored, known, spoilt, disturbed, answers)
 
 
 def is_excluded(study: Folder, session: Session) -> bool:

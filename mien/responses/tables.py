@@ -35,6 +35,7 @@ class Responses:
     ignored_faces: frozenset[str]
     known: frozenset[tuple[str, str]]  # a session, and a face whose ratings and choices in it are left out
     spoilt: frozenset[tuple[str, int]]  # a session, and a trial that showed part of an excluded face
+    disturbed: dict[tuple[str, int], str]  # why a session's trial was not shown as designed
     answers: list[Answer]  # what the participants said of themselves
 
     @property
@@ -149,7 +150,9 @@ class Responses:
         if not keeps_known and (session, row["trial"]) in self.spoilt:
             return EXCLUDED_FACE
         knew = self.known and not self.known.isdisjoint((session, face) for face in shown)
-        return "the participant knew the face" if knew and not keeps_known else ""
+        if knew and not keeps_known:
+            return "the participant knew the face"
+        return self.disturbed.get((session, row["trial"]), "")
 
 
 def write_tidy(transaction: Transaction, study: Folder, responses: Responses, simulated: bool = False) -> list[Path]:

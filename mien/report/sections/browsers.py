@@ -1,5 +1,6 @@
 """Sessions in a browser: how well they were shown and attended to, and whether their answers differ from the lab's."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,7 @@ from analysis.conditions.places import PLACE, compare_places
 from analysis.inference import ALPHA, NotEnoughData, with_holm
 from mien_io.records.journal import Session
 
+from ...responses import Responses
 from ...sharing.browsers import shared_browser
 from ..section import Inputs, Section
 from .conditions import tasks_with_measures as tasks_with_factors
@@ -45,12 +47,19 @@ def build(inputs: Inputs) -> Section | None:
                 found += effects.assign(task=task).to_dict("records")
             except NotEnoughData as lack:
                 lacking[task] = str(lack)
-    facts = {"lacking": lacking, "has_lab": "lab" in attrition.index}
+    facts = {"lacking": lacking, "has_lab": "lab" in attrition.index, "disturbed": _left_out_as_disturbed(responses)}
     if found:
         tests = with_holm(pd.DataFrame(found)[[*TESTED, "in_lab", "in_browser"]])
         tests["unit"] = tests.unit.mask(tests.measure == PILE_SIZE, "log faces")
         tables["place_effects"], facts["differing"] = tests, tests[tests.p_holm < ALPHA]
     return Section(tables, facts=facts)
+
+
+def _left_out_as_disturbed(responses: Responses) -> dict[str, dict[str, int]]:
+    """For each task that lost any trials, how many for each reason."""
+    reasons = set(responses.disturbed.values())
+    counts = {task: Counter(one for one in own if one in reasons) for task, own in responses.reasons.items()}
+    return {task: dict(sorted(own.items())) for task, own in counts.items() if own}
 
 
 def _place(session: Session) -> str:

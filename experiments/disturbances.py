@@ -1,0 +1,63 @@
+"""Timed trials that a browser did not show as they were designed.
+
+In the lab, mien refuses a duration that the screen cannot give, and somebody watches. A browser has neither safeguard.
+"""
+
+from mien_io.records.events import Response, Resume, ShownPhase
+from mien_io.records.journal import Session
+
+from .catalog import Catalog
+
+TOLERATED_SHARE = 0.2  # of a phase's duration
+TOLERATED_SECONDS = 0.01  # half a frame at 50 Hz, so that rounding to whole frames passes on any usual screen
+
+MISTIMED = "the browser did not keep to its durations"
+LEFT = "the participant left the page during it"
+REPEATED = "it may have been shown twice"
+BADLY_STUDIED = "the trial in which the face was studied was disturbed"
+
+
+def disturbed_trials(session: Session) -> dict[int, str]:
+    """What went wrong, by the trial's place in the session. Practice and trials in the lab are never among them."""
+    if not any(sitting.browser for sitting in session.sittings):
+        return {}
+    resumed, found = {resume.trial for resume in session.of_kind(Resume)}, {}
+    for sitting, response in zip(session.sitting_of_each_response(), session.responses, strict=True):
+        if sitting.browser and not (trial := session.trials[response.trial]).practice:
+            deadline = (session.header.design.tasks[trial.task].get("response") or {}).get("deadline")
+            found[response.trial] = _disturbance(response, bool(deadline), response.trial in resumed)
+    return {index: reason for index, reason in found.items() if reason}
+
+
+def trials_to_leave_out(session: Session, catalog: Catalog) -> dict[int, str]:
+    """The disturbed trials, and those that test the memory of a face whose study was disturbed.
+
+    A staircase stays whole, since its later levels followed from every answer.
+    """
+    disturbed, tasks = disturbed_trials(session), session.header.design.tasks
+    shown = [(index, trial) for index, trial in enumerate(session.trials if disturbed else ()) if trial.stimuli]
+    faces = {index: catalog.target(trial.stimuli[0]) for index, trial in shown}
+    badly_seen = {(trial.task, faces[index]) for index, trial in shown if index in disturbed}
+    return {
+        index: disturbed.get(index, BADLY_STUDIED)
+        for index, trial in shown
+        if (index in disturbed or (tasks[trial.task].get("studied"), faces[index]) in badly_seen)
+        and not tasks[trial.task].get("staircase")
+    }
+
+
+def _disturbance(response: Response, has_deadline: bool, was_resumed: bool) -> str:
+    phases = response.phases or []
+    if response.lost_focus and (has_deadline or any(phase.asked for phase in phases)):
+        return LEFT
+    # How long a fixation cross stayed before the first picture changes nothing that was seen.
+    seen = phases[next((at for at, phase in enumerate(phases) if phase.pictures), len(phases)) :]
+    if any(map(_is_mistimed, seen)):
+        return MISTIMED
+    return REPEATED if was_resumed and (has_deadline or any(phase.asked for phase in seen)) else ""
+
+
+def _is_mistimed(phase: ShownPhase) -> bool:
+    if phase.planned is None:
+        return False
+    return abs(phase.seconds - phase.planned) > max(TOLERATED_SHARE * phase.planned, TOLERATED_SECONDS)
