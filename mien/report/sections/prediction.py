@@ -13,7 +13,7 @@ from mien_io.vocabulary import FILES
 
 from ..section import Inputs, Section
 
-TITLE = "What predicts a face's scores"
+TITLE = "Prediction"
 
 
 def build(inputs: Inputs) -> Section | None:
