@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
 from typing import Protocol
 
 from mien_io import MienError
@@ -41,15 +42,22 @@ class Instructions:
 
     def __init__(self, trials: Sequence[Trial], design: Design) -> None:
         self._trials, self._design = trials, design
-        runs = (len(list(run)) for _, run in groupby(trials, lambda trial: (trial.task, trial.practice)))
-        self.progress = [(done, total) for total in runs for done in range(total)]
+        self._lengths = [len(list(run)) for _, run in groupby(trials, attrgetter("task", "practice"))]
+
+    def progress(self, index: int) -> tuple[int, int]:
+        """How many trials of this one's task, or of its practice, come before it; and how many there are."""
+        for total in self._lengths:
+            if index < total:
+                break
+            index -= total
+        return index, total
 
     def before(self, index: int, previous: Trial | None) -> list[str]:
         """`previous` is the trial that was just answered, or None if the participant has only now sat down."""
         return list(filter(None, self._texts(index, previous)))
 
     def _texts(self, index: int, previous: Trial | None) -> list[str]:
-        trial, (done, total) = self._trials[index], self.progress[index]
+        trial, (done, total) = self._trials[index], self.progress(index)
         task, texts, every = self._design.tasks[trial.task], self._design.texts, self._design.display.break_every
         if not previous or previous.task != trial.task:
             # Even without instructions, a timed trial must not start before the participant is ready.
@@ -80,7 +88,7 @@ class Course:
         trial, texts = session.trials[index], self._instructions.before(index, self._previous())
         now = Situation(design, session.trials, session.responses, session.events, session.header.time, bool(texts))
         messages = [*self._feedback(), *(message(text, design.texts.next) for text in texts)]
-        return Step(index, messages, design.tasks[trial.task].screen(trial, now), self._instructions.progress[index])
+        return Step(index, messages, design.tasks[trial.task].screen(trial, now), self._instructions.progress(index))
 
     def closing(self) -> list[Screen]:
         """What is shown after the last trial."""

@@ -161,7 +161,7 @@ class _Writer:
         )
         step = {
             "index": index,
-            "progress": self._instructions.progress[index],
+            "progress": self._instructions.progress(index),
             "read": self._numbered(read),
             "read_on_return": self._numbered(read_on_return),
             "screen": self._screen(screen),

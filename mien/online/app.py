@@ -78,7 +78,7 @@ class Site:
         self._answers_by_session = RateLimit(burst=300, per_second=20)
         self._pictures_by_session = RateLimit(burst=20_000, per_second=50)
         # Each kind of work has its own threads, and responses go first.
-        self._answering = Lane(threads=16)
+        self._answering = Lane(threads=3)  # more would only take turns at the interpreter, and slow a backlog down
         self._arriving = Lane(threads=1, gives_way_to=self._answering, patience=0.25)
         self._drawing = Lane(threads=2, gives_way_to=self._answering, patience=0.02)
         visits = {"look-up": host.look_up, "open": host.open, "finish": host.finish, "decline": host.decline}
