@@ -14,7 +14,7 @@ from mien_io.records.journal import Session
 from ...responses import Responses
 from ...sharing.browsers import shared_browser
 from ..section import Inputs, Section
-from .conditions import tasks_with_measures as tasks_with_factors
+from .conditions import tasks_with_factors
 
 TITLE = "Lab and browser"
 PILE_SIZE = "pile size"

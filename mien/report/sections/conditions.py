@@ -22,7 +22,7 @@ TITLE = "Conditions"
 def build(inputs: Inputs) -> Section:
     """Its facts hold, under `tasks`, each task's `findings` as sentences."""
     tables, figures, facts = defaultdict[str, list[pd.DataFrame]](list), {}, {}
-    for task, trials, named, measures in tasks_with_measures(inputs):
+    for task, trials, named, measures in tasks_with_factors(inputs):
         named = [name for name in (*named, "group") if name in trials]
         trials = trials.assign(**{name: trials[name].astype(object).fillna("") for name in named})
         factors, found = usable_factors(trials, named), {}
@@ -48,7 +48,7 @@ def build(inputs: Inputs) -> Section:
     return Section(joined, figures, {"tasks": facts, "correction": inputs.settings.analysis.d_prime_correction})
 
 
-def tasks_with_measures(inputs: Inputs) -> Iterator[tuple[str, pd.DataFrame, list[str], dict[str, pd.Series]]]:
+def tasks_with_factors(inputs: Inputs) -> Iterator[tuple[str, pd.DataFrame, list[str], dict[str, pd.Series]]]:
     """Each task's name, trials, factors and measures. Ratings of a recipe's pictures count where those differ."""
     for task, trials in inputs.analysed("conditions").items():
         if task not in _imported_judgements(inputs):
