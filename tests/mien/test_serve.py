@@ -114,7 +114,9 @@ def test_a_killed_server_has_kept_what_it_acknowledged_and_printed_no_id(study):
     finally:
         printed = first.kill()
     assert first.link.startswith("http://127.0.0.1:") and "█" in printed and "Only this machine" in printed
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
     second = ServerProcess(study, port=first.port)
+    signal.signal(signal.SIGINT, usual)
     try:
         assert client.answer().ask("finish") == {"code": CODE}
         if sys.platform != "win32":
