@@ -188,7 +188,10 @@ class Judge:
 @lru_cache(maxsize=256)
 def _direction(question: str, dimensions: int) -> np.ndarray:
     """A trait's direction in the face space. It follows from the question, so all participants share it."""
-    return stream(0, "trait", question).normal(size=dimensions)
+    direction = stream(0, "trait", question).normal(size=dimensions)
+    # A coding's first component is mostly skin tone, which a made-up "trustworthy" must not seem to be about.
+    direction[0] *= dimensions == 1
+    return direction
 
 
 @lru_cache(maxsize=512)
