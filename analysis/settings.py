@@ -10,6 +10,8 @@ from mien_io.vocabulary import WrittenPath
 
 from .judgement_settings import StatedJudgement
 
+BASELINE = "baseline"  # the name, among the codings, of the model that knows only sex, age and group
+
 
 class AnalysisSettings(Settings):
     face_space: bool = True  # whether the report describes the face set, and relates responses to it
@@ -32,7 +34,7 @@ class AnalysisSettings(Settings):
     def _legible(cls, files: dict[str, str]) -> dict[str, str]:
         for name in (name for name in files if not name.strip() or harmless(name) != name):
             raise ValueError(f"{name!r} names a coding in tables and plots, so make it one line of text.")
-        if "baseline" in files:
+        if BASELINE in files:
             raise ValueError("baseline is the name of the model of sex, age and group. Rename the embedding.")
         return files
 

@@ -2,7 +2,6 @@
 
 from .choices import choice_shares
 from .codings import filtering, memory, reconstruction, regression, similarity, usage, variance
-from .conditions import condition_means
 from .curves import canonical_curves, power_curves
 from .levels import level_means
 from .style import label
@@ -11,7 +10,6 @@ from .traits import prediction, trait_correlations, trait_loadings
 __all__ = [
     "canonical_curves",
     "choice_shares",
-    "condition_means",
     "filtering",
     "label",
     "level_means",

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..judgements.triplets import BASELINE
+from ..settings import BASELINE
 from .style import BAND, BLUE, GREY, ORANGE, panels, svg
 
 MOST_NAMED = 24  # people, along the side of a matrix

@@ -11,10 +11,10 @@ from scipy.spatial.distance import cdist
 
 from ..inference import NotEnoughData, require, with_holm
 from ..judgement_settings import Asks
+from ..settings import BASELINE
 from ..shares import Estimate
 from .overlap import FEWEST_TRIALS, Overlap, members, row_labels
 
-BASELINE = "baseline"
 RATED: tuple[Asks, ...] = ("likeness", "difference")
 FEWEST_REPEATED = 30  # triplets or pairs that two people judged, for a ceiling
 FEWEST_RATINGS = 5  # by one participant, for a correlation

@@ -13,11 +13,11 @@ from scipy import stats
 from mien_io import in_parallel
 
 from ..inference import NotEnoughData, holm
+from ..settings import BASELINE
 from .baseline import baseline_terms, known_faces
 from .ridge import with_distinctiveness
 from .validation import FEWEST_FACES, CrossValidation, Prediction, random_divisions, require_predictable
 
-BASELINE = "baseline"
 COLUMNS = [
     *["measure", "coding", "r_held_out", "ci_low", "ci_high", "p", "p_holm", "ceiling"],
     *["r_beyond_baseline", "beyond_ci_low", "beyond_ci_high", "beyond_p", "beyond_p_holm", "beyond_faces"],

@@ -40,7 +40,8 @@ def portrait_jobs(
         if task.analysis in ("sorting", "rating", "recognition")
     }
     used = {name: task for name, task in judged.items() if not settings.sets(name)}
-    left_out = [name for name in judged if name not in used | judgement_tasks(study)]
+    covered = {*used, *judgement_tasks(study)}
+    left_out = [name for name in judged if name not in covered]
     lacking += [f"{name}: shows a recipe's pictures, which mien power leaves out." for name in left_out]
     rng = stream(settings.seed, "power", "faces")
     sorts, rated = ([name for name, task in used.items() if task.analysis == kind] for kind in ("sorting", "rating"))

@@ -14,7 +14,7 @@ from mien_io.records.journal import Session
 from ...responses import Responses
 from ...sharing.browsers import shared_browser
 from ..section import Inputs, Section
-from .conditions import tasks_with_factors
+from .conditions import tasks_with_factors, with_group_as_a_factor
 
 TITLE = "Lab and browser"
 PILE_SIZE = "pile size"
@@ -39,8 +39,7 @@ def build(inputs: Inputs) -> Section | None:
     found, lacking = [], {}
     for task, trials, named, measures in tasks_with_measures(inputs) if "lab" in attrition.index else ():
         if PLACE in trials and measures:
-            named = [name for name in (*named, "group") if name in trials]
-            trials = trials.assign(**{name: trials[name].astype(object).fillna("") for name in named})
+            trials, named = with_group_as_a_factor(trials, named)
             factors = usable_factors(trials[trials[PLACE].notna()], named)
             try:
                 effects = compare_places(trials, measures, factors, inputs.settings.analysis.d_prime_correction)

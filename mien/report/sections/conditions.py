@@ -23,8 +23,7 @@ def build(inputs: Inputs) -> Section:
     """Its facts hold, under `tasks`, each task's `findings` as sentences."""
     tables, figures, facts = defaultdict[str, list[pd.DataFrame]](list), {}, {}
     for task, trials, named, measures in tasks_with_factors(inputs):
-        named = [name for name in (*named, "group") if name in trials]
-        trials = trials.assign(**{name: trials[name].astype(object).fillna("") for name in named})
+        trials, named = with_group_as_a_factor(trials, named)
         factors, found = usable_factors(trials, named), {}
         if measures:
             results = analyse_task(trials, measures, factors, inputs.settings.analysis.d_prime_correction)
@@ -57,6 +56,12 @@ def tasks_with_factors(inputs: Inputs) -> Iterator[tuple[str, pd.DataFrame, list
         trials, factors, measures = as_trials(ratings, sum(inputs.scale(task, ratings.rating)) / 2)
         if factors or "old" in trials:
             yield task, trials, factors, measures
+
+
+def with_group_as_a_factor(trials: pd.DataFrame, factors: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """The trials with each missing level as an empty text, and the names of their factors and of the group."""
+    named = [name for name in (*factors, "group") if name in trials]
+    return trials.assign(**{name: trials[name].astype(object).fillna("") for name in named}), named
 
 
 def _imported_judgements(inputs: Inputs) -> set[str]:

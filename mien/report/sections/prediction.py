@@ -6,8 +6,9 @@ import analysis
 from analysis.inference import shuffles_for
 from analysis.memory.scores import rater_panels, testable_scores
 from analysis.prediction.baseline import baseline_columns
-from analysis.prediction.comparison import BASELINE, CodedFaces, compare_codings
+from analysis.prediction.comparison import CodedFaces, compare_codings
 from analysis.prediction.validation import FEWEST_FACES, FOLDS
+from analysis.settings import BASELINE
 from experiments.imports.rows import IMPORTED
 from mien_io.vocabulary import FILES
 

@@ -6,7 +6,8 @@ import pandas as pd
 from analysis.figures.judgements import coding_agreement
 from analysis.inference import NotEnoughData
 from analysis.judgement_settings import Asks
-from analysis.judgements.triplets import BASELINE, FEWEST_REPEATED, RATED, compare_judgements
+from analysis.judgements.triplets import FEWEST_REPEATED, RATED, compare_judgements
+from analysis.settings import BASELINE
 
 from ...judged import OF_SIMILARITY, JudgedTrials, judged_tasks, undeclared_tasks
 from ..by_task import by_task, trials_of
